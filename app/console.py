@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from damwright.headlines import Table as Text
-from damwright.headlines import opening_tables
+from damwright.headlines.opening import opening_tables
+from damwright.headlines.table import Table as Text
 
 
 def console(stderr: bool = False) -> Console:

@@ -18,7 +18,7 @@ def verify(
 ) -> None:
     """Rerun the verification problems, and print computed beside expected."""
     from damwright import console
-    from damwright.headlines import Table
+    from damwright.headlines.table import Table
     from damwright.verification import page as pages
     from damwright.verification.catalogue import PROBLEMS
 

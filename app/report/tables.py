@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from damwright.headlines import Table, figure, opening_tables, place, slab_table
+from damwright.headlines.dam import slab_table
+from damwright.headlines.opening import opening_tables
+from damwright.headlines.table import Table, figure, place
 from damwright.results import Results
 
 _GAUGES = 60  # rows; gauges.csv has them all

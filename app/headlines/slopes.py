@@ -1,0 +1,56 @@
+"""The slopes' factors of safety, and the second opinion on an earthquake."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from damwright.headlines.table import Row, Table, figure
+from damwright.results import SLOPE_METHODS
+
+_SHAKEN_SLOPE = {
+    "least_factor": "Least during shaking",
+    "seconds_below_one": "  time below 1, s",
+    "peak_acceleration": "Mass's peak acceleration, g",
+    "slip": "Newmark slip, m",
+    "slip_reversed": "  motion reversed, m",
+}
+_OPINION = {
+    "height": "Height of soil",
+    "crest_settlement": "Crest settlement, this analysis",
+    "swaisgood": "Crest settlement, Swaisgood",
+    "freeboard": "Freeboard before",
+    "freeboard_left": "  left, this analysis",
+    "freeboard_left_swaisgood": "  left, Swaisgood",
+}
+
+
+def slope_table(found: Mapping[str, Any]) -> Table:
+    def row(name: str, values: Sequence[float | None]) -> list[Row]:
+        cells = ["-" if value is None else figure(value) for value in values]
+        return [(name, *cells)] * any(value is not None for value in values)
+
+    sides, rows = found["sides"], []
+    for key, name in SLOPE_METHODS.items():
+        rows += row(name, [side.get(key, {}).get("value") for side in sides.values()])
+    for key, name in _SHAKEN_SLOPE.items():
+        rows += row(name, [side.get(key) for side in found.get("shaking", {}).values()])
+    for motion, shaken in found.get("suite", {}).items():
+        slips = [max(side["slip"], side["slip_reversed"]) if "slip" in side else None for side in shaken.values()]
+        rows += row(f"Larger slip under {motion}, m", slips)
+    remark = f"Circles at least {found['min_depth']:.3g} m deep, in dry soil."
+    if found["seismic_coefficient"]:
+        remark += f" Pseudo-static: {found['seismic_coefficient']:g} g."
+    if "shaking" in found:
+        remark += " Slip is of the mass that yields first; a higher one is shaken harder, and may slip further."
+    title = "Slopes: factors of safety" + ("" if found["y"] is None else f" at y={found['y']:.1f}")
+    return Table(title, ("", *map(str.capitalize, sides)), rows, remark=remark)
+
+
+def opinion_table(summary: Mapping[str, Any]) -> Table:
+    found = summary["second_opinion"]
+    rows: list[Row] = [(name, figure(found[key])) for key, name in _OPINION.items() if key in found]
+    for name, side in summary.get("slopes", {}).get("shaking", {}).items():
+        if estimate := side.get("bray_macedo"):
+            rows.append((f"Slip {name}, the larger by Newmark", figure(max(side["slip"], side["slip_reversed"]))))
+            chance = f"  Bray and Macedo ({estimate['negligible']:.0%} chance of under 5 mm)"
+            rows.append((chance, f"{estimate['median']:.2g} ({estimate['low']:.2g} to {estimate['high']:.2g})"))
+    return Table("A second opinion", ("Figure", "m"), rows, remark=" ".join(found["statements"]))
