@@ -46,7 +46,7 @@ class Slices:
             & (section.left <= edges.min(axis=1))
             & (edges.max(axis=1) <= section.right)
         )
-        self.pore = section.pore_pressure(self.x, self.z)
+        self.pore = section.pore_pressure(self.x, self.z - 1e-6)
         self.weight = weight * width
         self.down, self.push = self.weight + section.water[column] * width, section.water[column] * np.diff(ground)
         lever = (self.push * (self.centre_z - top)).sum(axis=1, keepdims=True) / self.radius
@@ -94,9 +94,8 @@ class Slices:
         traction = np.array([xx * normal[0] + zx * normal[1], zx * normal[0] + zz * normal[1]])
         return (traction * normal).sum(axis=0), -(traction * along).sum(axis=0)
 
-    def stress_factor(self, normal: Array, shear: Array) -> Array:
+    def stress_factor(self, effective: Array, shear: Array) -> Array:
         """Strength over shear stress, each summed along the surface in soil. A base in tension has no strength."""
-        effective = normal - self.pore
         cohesion, friction = self.section.tangent(self.cell, effective)
         strength = (np.where(effective < 0, 0, cohesion + friction * effective) * self.length).sum(axis=1)
         driving = (shear * self.length * self.section.soil[self.cell]).sum(axis=1)

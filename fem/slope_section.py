@@ -33,7 +33,11 @@ def envelope(law: DuncanChang) -> Array:
 
 
 class Section:
-    """The cells in place, at `y` in 3D. The reservoir presses on the ground where that is a `wetted` face."""
+    """The cells in place, at `y` in 3D.
+
+    The reservoir presses on the ground where that is a `wetted` face, and the tailwater on all of it. Pore pressure is
+    a function, or signed values at the nodes; it acts where it is positive, in `pervious` cells (default: all).
+    """
 
     def __init__(
         self,
@@ -43,28 +47,36 @@ class Section:
         y: float | None = None,
         reservoir: float | None = None,
         wetted: Indices | None = None,
-        pore_pressure: PorePressure = lambda x, z: np.zeros_like(x),
+        pore_pressure: PorePressure | Array | None = None,
+        *,
+        pervious: Mask | None = None,
+        density: Array | None = None,
+        tailwater: float | None = None,
     ) -> None:
-        self.pore_pressure, self.materials, self.soil = pore_pressure, materials, soil_cells(materials)
-        faces, ends = _segments(mesh, np.flatnonzero(active[mesh.faces.owner]), y)
+        self.materials, self.soil = materials, soil_cells(materials)
+        self.density = materials.density if density is None else density
+        self._function = pore_pressure if callable(pore_pressure) else None
+        nodal = pore_pressure if isinstance(pore_pressure, np.ndarray) else np.zeros(len(mesh.points))
+        faces, ends = _segments(mesh, np.flatnonzero(active[mesh.faces.owner]), y, nodal)
         if not self.soil[mesh.faces.owner[faces]].any():
             fix = "A slope needs cells with a Duncan-Chang law" + ("." if y is None else f" at y = {y:g}.")
             raise InputError("the section cuts no soil", fix, place="slopes")
         self.left, self.right = float(ends[..., 0].min()), float(ends[..., 0].max())
         self.spacing = (self.right - self.left) / _COLUMNS
         self.x = self.left + self.spacing * (np.arange(_COLUMNS) + 0.5)
-        segment, column, z = _crossings(ends, self.x)
+        segment, column, z, pore = _crossings(ends, self.x)
         self.top = np.full(_COLUMNS, z.min())
         np.maximum.at(self.top, column, z)
-        self.water = np.zeros(_COLUMNS)
+        level = np.full(_COLUMNS, -np.inf if tailwater is None else tailwater)
         if reservoir is not None and wetted is not None:
             wet = column[np.isin(faces[segment], wetted) & (z >= self.top[column] - mesh.tolerance)]
-            self.water[wet] = WATER_DENSITY * GRAVITY * (reservoir - self.top[wet]).clip(min=0)
+            level[wet] = level[wet].clip(min=reservoir)
+        self.water = WATER_DENSITY * GRAVITY * (level - self.top).clip(min=0)
 
         pairs, layer = np.unique(column * mesh.cell_count + mesh.faces.owner[faces[segment]], return_inverse=True)
-        low, high = np.full(len(pairs), np.inf), np.full(len(pairs), -np.inf)
-        np.minimum.at(low, layer, z)
-        np.maximum.at(high, layer, z)
+        counts = np.bincount(layer)
+        bounds = np.lexsort((z, layer))[[counts.cumsum() - counts, counts.cumsum() - 1]]  # its lowest and highest
+        low, high = z[bounds]
         self._pitch, self._gap = 2 * float(np.ptp(z)), mesh.tolerance
         keys = pairs // mesh.cell_count * self._pitch + (low + high) / 2
         order = np.argsort(keys)
@@ -72,7 +84,9 @@ class Section:
         self.column, self.cell = np.divmod(pairs[order], mesh.cell_count)  # of each layer, from the bottom up
         self.low, self.high = low[order], high[order]
         self._keys = np.maximum.accumulate(self.column * self._pitch + self.high)
-        self.unit_weight = GRAVITY * materials.density[self.cell]
+        self._pore = pore[bounds[:, order]]
+        self._pervious = np.ones(len(order), dtype=bool) if pervious is None else pervious[self.cell]
+        self.unit_weight = GRAVITY * self.density[self.cell]
         weight = self.unit_weight * (self.high - self.low)
         first, last = (np.searchsorted(self.column, self.column, side) for side in ("left", "right"))
         sums = np.cumsum([weight, weight * (self.high + self.low) / 2], axis=1)
@@ -88,15 +102,34 @@ class Section:
         self._friction = np.diff(shear) / np.diff(_STRESSES)
         self._cohesion = shear[:, :-1] - self._friction * _STRESSES[:-1]
 
+    @property
+    def fingerprint(self) -> list[Array | Indices]:
+        """Its geometry, weights, water and pore pressure, for a stored result's key."""
+        x, thickness = self.x[self.column], self.high - self.low
+        pore = [self.pore_pressure(x, self.low + share * thickness) for share in (0.01, 0.5, 0.99)]
+        return [self.x, self.column, self.cell, self.low, self.high, self.unit_weight, self.water, *pore]
+
     def ground(self, x: Array) -> Array:
         return np.asarray(np.interp(x, self.x, self.top))
 
     def nearest(self, x: Array) -> Indices:
         return np.asarray(((x - self.left) / self.spacing).astype(np.intp).clip(0, _COLUMNS - 1))
 
+    def _layer(self, column: Indices, z: Array) -> Indices:
+        return np.asarray(np.searchsorted(self._keys, column * self._pitch + z).clip(max=len(self._keys) - 1))
+
+    def pore_pressure(self, x: Array, z: Array) -> Array:
+        layer = self._layer(self.nearest(x), z)
+        if self._function is not None:
+            signed = self._function(x, z)
+        else:
+            below, above = self._pore[:, layer]
+            signed = below + (above - below) * ((z - self.low[layer]) / (self.high[layer] - self.low[layer])).clip(0, 1)
+        return np.asarray(signed.clip(min=0) * self._pervious[layer])
+
     def at(self, column: Indices, z: Array) -> tuple[Indices, Mask, Array, Array]:
         """The cell, whether a surface may pass there, the weight above [kPa], and that times its elevation."""
-        layer = np.searchsorted(self._keys, column * self._pitch + z).clip(max=len(self._keys) - 1)
+        layer = self._layer(column, z)
         inside = (self.column[layer] == column) & (z >= self.low[layer] - self._gap) & self._open[layer]
         own = self.unit_weight[layer] * (self.high[layer] - z)
         weight, moment = self._above[:, layer]
@@ -109,9 +142,9 @@ class Section:
         return self._cohesion.take(place), self._friction.take(place)
 
 
-def _segments(mesh: Mesh, faces: Indices, y: float | None) -> tuple[Indices, Array]:
-    """The faces that the section meets, and their lines in it, shape (faces, ends, x and z)."""
-    corners = mesh.points[mesh.faces.nodes[faces]]
+def _segments(mesh: Mesh, faces: Indices, y: float | None, nodal: Array) -> tuple[Indices, Array]:
+    """The faces that the section meets, and their lines in it, shape (faces, ends, x, z and the nodal value)."""
+    corners = np.column_stack([mesh.points, nodal])[mesh.faces.nodes[faces]]
     if y is None:
         return faces, corners
     beyond = corners[..., 1] > y
@@ -120,14 +153,15 @@ def _segments(mesh: Mesh, faces: Indices, y: float | None) -> tuple[Indices, Arr
     edges = np.column_stack([crossed[met].argmax(axis=1), 3 - crossed[met, ::-1].argmax(axis=1)])
     start, end = corners[met[:, None], edges], corners[met[:, None], (edges + 1) % 4]
     share = (y - start[..., 1:2]) / (end - start)[..., 1:2]
-    return faces[met], (start + share * (end - start))[..., ::2]
+    return faces[met], (start + share * (end - start))[..., [0, 2, 3]]
 
 
-def _crossings(ends: Array, x: Array) -> tuple[Indices, Indices, Array]:
-    """The segment, the column and the elevation, wherever the two cross."""
+def _crossings(ends: Array, x: Array) -> tuple[Indices, Indices, Array, Array]:
+    """The segment, the column, the elevation and the nodal value, wherever the two cross."""
     first, last = np.searchsorted(x, np.sort(ends[..., 0], axis=1)).T
     counts = last - first
     segment = np.repeat(np.arange(len(ends)), counts)
     column = np.arange(len(segment)) + np.repeat(last - counts.cumsum(), counts)
-    (x0, z0), (x1, z1) = ends[segment].transpose(1, 2, 0)
-    return segment, column, z0 + (z1 - z0) * (x[column] - x0) / (x1 - x0)
+    start, end = ends[segment].transpose(1, 2, 0)
+    _, z, value = start + (end - start) * (x[column] - start[0]) / (end[0] - start[0])
+    return segment, column, z, value

@@ -1,17 +1,22 @@
 import numpy as np
 import pytest
-from builders import case_of, linear, reading, small_dam
+from builders import ROCKFILL, box, case_of, linear, reading, small_dam
 
 import damwright
 from damwright.analyses import analyse, slope_section
 from damwright.fem import tensors
+from damwright.fem.materials import Material, assign
 from damwright.fem.screening import bray_macedo, swaisgood
 from damwright.fem.slices import Slices
 from damwright.fem.sliding import histories, mass_shares, newmark
+from damwright.fem.slope_section import Section
+from damwright.fem.slopes import search
 from damwright.inputs.errors import InputError
+from damwright.inputs.quantities import GRAVITY, WATER_DENSITY
+from damwright.meshes.mesh import Mesh
 from damwright.model import build
 from damwright.pipeline import check
-from damwright.store import Store
+from damwright.store import Store, key
 from damwright.verification.slopes import SLOPES, Slope
 
 
@@ -40,6 +45,42 @@ def test_a_submerged_slope_is_as_safe_as_a_dry_one_of_buoyant_weight():
     x, top, circle = [0, 30, 70, 100], [30, 30, 10, 10], np.array([[73, 20, 0.7]])
     wet, dry = Slope(x, [(top, 2.0, 10, 30)], (), [35] * 4), Slope(x, [(top, 1.0, 10, 30)], ())
     assert Slices(wet.section(), circle).bishop() == pytest.approx(Slices(dry.section(), circle).bishop(), rel=0.005)
+
+
+def wedge(kind, water, dry=2.0, c=0, **keywords):
+    """A slope of 1 in 3 from z = 60 to 20. `water` gives the signed head at x and z."""
+    mesh = box(kind, (120.0, 3.0, 1.0), (12, 1, 4))
+    points = mesh.points.copy()
+    points[:, -1] *= 60 - points[:, 0] / 3
+    mesh = Mesh(points, mesh.blocks, mesh.zones)
+    law = Material(density=dry, static=ROCKFILL | {"phi0": 40, "dphi": 0, "c": c})
+    pore = WATER_DENSITY * GRAVITY * water(points[:, 0], points[:, -1])
+    cells, y = np.ones(mesh.cell_count, dtype=bool), 1.0 if mesh.dimension == 3 else None
+    return Section(mesh, assign(mesh, {"body": law}), cells, y, pore_pressure=pore, **keywords)
+
+
+@pytest.mark.parametrize("kind", ["quad", "triangle", "hexahedron", "tetra"])
+def test_nodal_pore_pressure_is_interpolated_and_then_clipped(kind):
+    x, z = np.random.default_rng(0).uniform((0, 0), (120, 20), (200, 2)).T
+    section = wedge(kind, lambda x, z: 15 - x / 12 - z)
+    assert section.pore_pressure(x, z) == pytest.approx(GRAVITY * (15 - x / 12 - z).clip(min=0), abs=0.02)
+    sealed = wedge(kind, lambda x, z: 15 - x / 12 - z, pervious=~section.soil)
+    assert not sealed.pore_pressure(x, z).any()
+    assert key("a", sealed.fingerprint) != key("a", section.fingerprint)
+
+
+def test_seepage_along_a_slope_gives_the_infinite_slopes_factor():
+    section = wedge("quad", lambda x, z: 0.9 * (60 - x / 3 - z), 1.7, density=np.full(48, 2.1))
+    expected = (2.1 - 1) / 2.1 * np.tan(np.radians(40)) * 3
+    assert search(section, 1, 0.5, Slices.spencer)[0] == pytest.approx(expected, rel=0.01)
+
+
+def test_under_tailwater_a_slope_is_as_safe_as_a_dry_one_of_buoyant_weight():
+    wet, dry = wedge("quad", lambda x, z: 70 - z, c=20, tailwater=70), wedge("quad", lambda x, z: 0 * z, 1.0, 20)
+    wet, dry = (Slices(section, np.array([[110, 10, 0.4]])) for section in (wet, dry))
+    assert wet.bishop() == pytest.approx(dry.bishop(), rel=0.002)
+    effective = np.tile([100.0, 100, 200, 0, 0, -30], (48, 1))
+    assert wet.stress_factor(*wet.tractions(effective)) == dry.stress_factor(*dry.tractions(effective)) < np.inf
 
 
 def test_a_circle_through_the_base_has_no_factor():
