@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from damwright.inputs.quantities import Array
-from damwright.meshes.geometry import FILL, Dam
+from damwright.meshes.geometry import Dam
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,9 @@ def row_levels(dam: Dam, wanted: Iterable[float]) -> Array:
 def band(dam: Dam, bottom: float, top: float) -> Band:
     """The trapezoids of one row. Where drawn zones overlap, the later one wins."""
     left, right = _crossings(_outline(dam), bottom, top)
-    drawn = {name: _crossings(np.array(polygon), bottom, top) for name, polygon in dam.zones.items()}
+    drawn = [(name, _crossings(polygon, bottom, top)) for name, polygon in dam.polygons]
     sides, snap = [left], snap_distance(dam)
-    for line in sorted((line for lines in drawn.values() for line in lines), key=np.sum):
+    for line in sorted((line for _, lines in drawn for line in lines), key=np.sum):
         line = line.clip(sides[-1], right)
         if min((line - sides[-1]).max(), (right - line).max()) > snap:
             sides.append(line)
@@ -50,8 +50,8 @@ def band(dam: Dam, bottom: float, top: float) -> Band:
     zones = []
     for before, after in pairwise(sides):
         middle = (before + after).mean() / 2
-        inside = [name for name, lines in drawn.items() if (lines.mean(axis=1) < middle).sum() % 2]
-        zones.append(inside[-1] if inside else FILL)
+        inside = [name for name, lines in drawn if (lines.mean(axis=1) < middle).sum() % 2]
+        zones.append(inside[-1] if inside else dam.background)
     changes = [index for index, zone in enumerate(zones) if index == 0 or zone != zones[index - 1]]
     return Band(np.array(sides)[[*changes, -1]], [zones[index] for index in changes])
 
@@ -73,7 +73,7 @@ def _crossings(polygon: Array, bottom: float, top: float) -> Array:
 def _zone_levels(dam: Dam, outline: Array) -> list[float]:
     """Elevations of the zones' corners, and of crossings between edges, that lie in the dam."""
     snap = snap_distance(dam)
-    polygons = [outline, *(np.array(polygon) for polygon in dam.zones.values())]
+    polygons = [outline, *(polygon for _, polygon in dam.polygons)]
     start = np.vstack(polygons)
     run = np.vstack([np.roll(polygon, -1, axis=0) for polygon in polygons]) - start
     points = [start]

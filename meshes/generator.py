@@ -16,6 +16,7 @@ from damwright.inputs.quantities import Array, Mask
 from damwright.meshes.bands import divisions, snap_distance
 from damwright.meshes.cells import SOLIDS
 from damwright.meshes.checks import oriented
+from damwright.meshes.core import CORE
 from damwright.meshes.embedded import Parts, Piece, embed, level_ground, surveyed_ground, valley_ground
 from damwright.meshes.geometry import FOUNDATION, SLAB, Dam
 from damwright.meshes.mesh import MAX_CELLS, Mesh
@@ -45,6 +46,10 @@ def generate(dam: Dam, levels: Iterable[float] = (), stations: Iterable[float] =
         if name not in zone:
             fix = "Its corners are [x, z], with x = 0 on the axis; later zones cover earlier ones."
             raise InputError("the zone covers no part of the dam", fix, place=f"dam.zones.{name}")
+    if dam.core and CORE not in zone:
+        raise InputError(
+            "the ground or the drawn zones hide the whole core", "Check its place and top.", place="dam.core"
+        )
     used = np.unique(np.concatenate([cells.ravel() for cells in blocks.values()]))
     mesh = oriented(
         Mesh(

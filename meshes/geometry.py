@@ -8,10 +8,13 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from damwright.inputs.quantities import Array
 from damwright.inputs.schema import NonNegative, Pair, Positive, Spec
+from damwright.meshes.core import DOWNSTREAM_SHELL, Core
 from damwright.meshes.terrain import Site, SurveyFile, read_site
 from damwright.meshes.valley import Valley, ValleyFile, read_valley
 
 FILL, SLAB, FOUNDATION = "rockfill", "slab", "foundation"
+Side = Literal["upstream", "downstream"]
+SIDES: tuple[Side, Side] = ("upstream", "downstream")
 Profile = Annotated[
     Annotated[list[Pair], Field(min_length=2, max_length=10_000), Tag("points")] | Annotated[ValleyFile, Tag("table")],
     Discriminator(lambda value: "table" if isinstance(value, dict | ValleyFile) else "points"),
@@ -34,7 +37,7 @@ class Foundation(Spec):
 class Dam(Spec):
     """Slopes are horizontal over vertical. The axis, in the middle of the crest, is at x = 0."""
 
-    type: Literal["concrete-face", "homogeneous"]
+    type: Literal["concrete-face", "core", "homogeneous"]
     crest_elevation: float
     base_elevation: float
     crest_width: Positive
@@ -42,6 +45,7 @@ class Dam(Spec):
     downstream_slope: NonNegative
     upstream_berms: list[Berm] = Field(default_factory=list)
     downstream_berms: list[Berm] = Field(default_factory=list)
+    core: Core | None = None
     valley: Profile | None = None
     survey: SurveyFile | None = None
     foundation: Foundation | None = None
@@ -63,12 +67,46 @@ class Dam(Spec):
             raise ValueError("a concrete-face dam needs slab_thickness. Give [at the top, at the base] in m.")
         if self.type == "concrete-face" and any(berm.width for berm in self.upstream_berms):
             raise ValueError("a slab cannot cross an upstream berm. Remove it, or set its width to 0.")
-        if self.type == "homogeneous" and self.slab_thickness is not None:
-            raise ValueError("a homogeneous dam has no slab. Remove slab_thickness, or change the type.")
+        if self.type != "concrete-face" and self.slab_thickness is not None:
+            raise ValueError(f"a {self.type} dam has no slab. Remove slab_thickness, or change the type.")
         if SLAB in self.zones:
             raise ValueError("the zone 'slab' cannot be drawn. It follows from slab_thickness.")
         if self.foundation is not None and FOUNDATION in self.zones:
             raise ValueError("the zone 'foundation' follows from [dam.foundation]. Give the drawn one another name.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_core(self) -> Self:
+        if (core := self.core) is None:
+            if self.type == "core":
+                raise ValueError(
+                    "a core dam needs [dam.core]. Give its top_width, upstream_slope and downstream_slope."
+                )
+            return self
+        if self.type != "core":
+            raise ValueError(f'a {self.type} dam has no core. Remove [dam.core], or set type = "core".')
+        base, crest = self.base_elevation, self.crest_elevation
+        if not base < (top := core.top(crest)) <= crest:
+            raise ValueError("core.top_elevation is not between base and crest. Give it as an elevation in m.")
+        if (closing := -core.upstream_slope - core.downstream_slope) * (top - base) >= core.top_width:
+            raise ValueError(
+                f"the core's faces meet at elevation {top - core.top_width / closing:.6g}, so it does not reach the "
+                "base. Both slopes of a central core are positive; an inclined one's underside has a negative slope."
+            )
+        for index, side in enumerate(SIDES):
+            x, z = self.slope_line(side)[::-1].T
+            x, z = np.append(np.interp(top - 1e-9, z, x), x[z < top][::-1]), np.append(top, z[z < top][::-1])
+            room = (x - core.faces(z, crest)[index]) * (1 if index else -1)
+            if room.min() < -1e-6:
+                raise ValueError(
+                    f"the core is outside the dam's {side} face at elevation {z[room < -1e-6][0]:g}. "
+                    f"Change the core's top_width, top_x or {side}_slope."
+                )
+            if room.max() <= sum((core.upstream_filters, core.downstream_filters)[index]) + 1e-6:
+                raise ValueError(
+                    f"the core and its filters leave no {side} shell. "
+                    f"Lessen core.{side}_slope or core.{side}_filters, whose widths are in m."
+                )
         return self
 
     @model_validator(mode="after")
@@ -84,6 +122,17 @@ class Dam(Spec):
         if not self.base_elevation <= self.floor < self.crest_elevation:
             raise ValueError("the valley's floor is not between base and crest. Set base_elevation to it.")
         return self
+
+    @property
+    def polygons(self) -> list[tuple[str, Array]]:
+        """The zones' names and corners (x, z). Later ones lie over earlier ones, and all over `background`."""
+        toe = self.slope_line("upstream")[-1, 0]
+        own = self.core.polygons(self.base_elevation, self.crest_elevation, toe) if self.core else {}
+        return [*own.items(), *((name, np.array(corners)) for name, corners in self.zones.items())]
+
+    @property
+    def background(self) -> str:
+        return DOWNSTREAM_SHELL if self.core else FILL
 
     @property
     def floor(self) -> float:
@@ -112,7 +161,7 @@ class Dam(Spec):
         outline = np.vstack([self.slope_line("upstream")[::-1], self.slope_line("downstream")])
         return read_site(self.survey.model_dump_json(), self.survey.stamp, tuple(map(tuple, outline.tolist())))
 
-    def slope_line(self, side: Literal["upstream", "downstream"]) -> Array:
+    def slope_line(self, side: Side) -> Array:
         """The corners (x, z) of one slope of the fill, from the crest down."""
         upstream = side == "upstream"
         slope = self.upstream_slope if upstream else self.downstream_slope

@@ -8,6 +8,7 @@ import numpy as np
 
 from damwright.inputs.quantities import Array, Indices, Mask
 from damwright.meshes.bands import Band, band, divisions, row_levels, snap_distance
+from damwright.meshes.core import CELLS_ACROSS, CORE
 from damwright.meshes.geometry import FOUNDATION, SLAB, Dam, Foundation
 
 # Beside a dam with a foundation, the section goes on: there the ground may rise into it.
@@ -28,7 +29,8 @@ class Section:
 def mesh_section(dam: Dam, wanted_levels: Iterable[float]) -> Section:
     levels = row_levels(dam, wanted_levels)
     bands = [band(dam, bottom, top) for bottom, top in pairwise(levels)]
-    lines = [_line_nodes(dam, _corners(bands, index)) for index in range(len(levels))]
+    fitted = CORE if dam.core else None  # the zone whose cells follow its faces
+    lines = [_line_nodes(dam, _corners(bands, index), _spans(bands, index, fitted)) for index in range(len(levels))]
     if dam.slab_thickness is not None:
         lines, bands = _with_slab(dam, dam.slab_thickness, levels, lines, bands)
     if dam.foundation is not None:
@@ -44,7 +46,7 @@ def mesh_section(dam: Dam, wanted_levels: Iterable[float]) -> Section:
             [first[row + end] + np.abs(lines[row + end] - strip.sides[:, [end]]).argmin(axis=1) for end in (0, 1)]
         )
         for zone, (left, right) in zip(strip.zones, pairwise(sides), strict=True):
-            for cell in _zip_up(points[:, 0], left, right, dam.cell_size):
+            for cell in _columns(left, right) if zone == fitted else _zip_up(points[:, 0], left, right, dam.cell_size):
                 cells.append(cell)
                 rows.append(row)
                 zones.append(zone)
@@ -65,16 +67,35 @@ def _corners(bands: list[Band], level: int) -> list[float]:
     return [x for part in ([0, -1], slice(1, -1)) for corners in touching for x in corners[part]]
 
 
-def _line_nodes(dam: Dam, corners: list[float]) -> Array:
-    """x of one level's nodes. Between corners they stand on one grid, which keeps most cells rectangular."""
+def _spans(bands: list[Band], level: int, zone: str | None) -> list[Array]:
+    """x of the two ends of each of a zone's trapezoids on one level."""
+    rows = [row for row in (level - 1, level) if 0 <= row < len(bands)]
+    return [
+        bands[row].sides[i : i + 2, level - row]
+        for row in rows
+        for i, name in enumerate(bands[row].zones)
+        if name == zone
+    ]
+
+
+def _line_nodes(dam: Dam, corners: list[float], cores: list[Array]) -> Array:
+    """x of one level's nodes. Between corners they stand on one grid, which keeps most cells rectangular.
+
+    Across a core they are evenly spaced instead, and closer where it is thin.
+    """
     kept: list[float] = []
     for x in corners:
         if all(abs(x - other) > snap_distance(dam) for other in kept):
             kept.append(x)
     size = dam.cell_size
     grid = size * np.arange(np.ceil(min(kept) / size), np.floor(max(kept) / size) + 1)
+    for left, right in cores:
+        grid = grid[(grid < left) | (grid > right)]
     nodes = np.sort([*kept, *grid[np.abs(grid[:, None] - kept).min(axis=1) > 0.35 * size]])
-    parts = [np.linspace(a, b, divisions(b - a, size) + 1)[:-1] for a, b in pairwise(nodes)]
+    parts = []
+    for a, b in pairwise(nodes):
+        sizes = [size, *((right - left) / CELLS_ACROSS for left, right in cores if left < (a + b) / 2 < right)]
+        parts.append(np.linspace(a, b, divisions(b - a, min(sizes)) + 1)[:-1])
     return np.append(np.concatenate(parts), nodes[-1])
 
 
@@ -122,6 +143,14 @@ def _with_surroundings(
         lines[:1] * len(deeper) + lines,
         [Band(np.vstack([left[[0, 0]], b.sides, right[[-1, -1]]]), [RESERVOIR, *b.zones, TAILWATER]) for b in bands],
     )
+
+
+def _columns(left: Indices, right: Indices) -> Iterator[tuple[int, int, int, int]]:
+    """Fill a trapezoid with cells that lean as its sides do. Its longer edge's spare nodes make triangles."""
+    count = int((right - left).max())
+    edges = left + np.floor(np.outer(np.arange(count + 1), right - left) / count + 0.5).astype(int)
+    for (low, high), (next_low, next_high) in pairwise(edges.tolist()):
+        yield low, next_low, next_high, high
 
 
 def _zip_up(x: Array, left: Indices, right: Indices, size: float) -> Iterator[tuple[int, int, int, int]]:
