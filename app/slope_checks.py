@@ -10,8 +10,8 @@ from damwright.fem.screening import bray_macedo
 from damwright.fem.seismic import SeismicResult
 from damwright.fem.slices import Slices
 from damwright.fem.sliding import histories, mass_shares, newmark
-from damwright.fem.slopes import METHODS, SIDES
-from damwright.inputs.quantities import Array
+from damwright.fem.slopes import METHODS, SEARCHES, SIDES, YIELD
+from damwright.inputs.quantities import GRAVITY, WATER_DENSITY, Array
 from damwright.inputs.spectra import response_spectrum
 from damwright.model import Model
 from damwright.results import Results
@@ -27,13 +27,14 @@ def slope_results(model: Model, outcome: Outcome) -> Results:
     depth, notices = settings.depth(section), []
     lines = [pd.DataFrame({"side": "both", "surface": "ground", "x": section.x[::5], "z": section.top[::5]})]
     sides: dict[str, dict[str, Any]] = {name: {} for name in SIDES}
+    masses: dict[str, dict[str, Any]] = {name: {} for name in SIDES}
     for side, (name, found) in enumerate(sides.items()):
-        for method, value, circle in zip(METHODS, critical.values[side], critical.circles[side], strict=True):
+        for method, value, circle in zip(SEARCHES, critical.values[side], critical.circles[side], strict=True):
             if (slices := critical.slices(section, side, method)) is not None:
                 x = np.linspace(circle[0], circle[1], 41)
                 z = slices.arc(x[None])[0]
                 lines.append(pd.DataFrame({"side": name, "surface": method, "x": x, "z": z}))
-                found[method] = {
+                (found if method in METHODS else masses[name])[method] = {
                     "value": float(value),
                     "centre": [slices.centre_x.item(), slices.centre_z.item()],
                     "radius": slices.radius.item(),
@@ -49,7 +50,12 @@ def slope_results(model: Model, outcome: Outcome) -> Results:
         notices.append(
             f"Some critical circles are at slopes.min_depth, {depth:.3g} m. Shallower ones may be less safe."
         )
+    level = np.where(section.water > 0, section.top + section.water / (WATER_DENSITY * GRAVITY), -np.inf)
+    left, right = (half.max(initial=-np.inf) for half in np.split(level, [section.top.argmax()]))
+    if right > left + model.mesh.tolerance:
+        notices.append("The water stands higher towards +x, which the slopes' results call downstream.")
     summary = {"y": y, "min_depth": depth, "seismic_coefficient": settings.seismic_coefficient, "sides": sides}
+    summary |= {"masses": masses, "pore_pressure": section.wet}
     tables = {"slope-surfaces": pd.concat(lines, ignore_index=True)}
     motions: dict[str, dict[str, Any]] = {}
     for motion, each in (outcome.suite or {outcome.governing: outcome}).items():
@@ -63,20 +69,41 @@ def slope_results(model: Model, outcome: Outcome) -> Results:
                 found["least_factor"] = float(history.factor.min())
                 found["least_factor_time"] = float(history.factor.argmin() * result.time_step)
                 found["seconds_below_one"] = float((history.factor < 1).sum() * result.time_step)
-            slices, limit = critical.slices(section, side, METHODS[-1]), float(critical.values[side, -1])
-            if history.acceleration is not None and slices is not None and limit > 0:
-                slip, reverse = (newmark(sign * history.acceleration, result.time_step, limit) for sign in (1, -1))
-                columns |= {f"{name}.acceleration": history.acceleration, f"{name}.slip": slip}
-                columns[f"{name}.slip_reversed"] = reverse
-                found |= {"peak_acceleration": float(np.abs(history.acceleration).max())}
-                found |= {"slip": float(slip[-1]), "slip_reversed": float(reverse[-1])}
-                found |= _estimate(model.suite.get(motion, model), result, slices, limit)
+            slices, limit = critical.slices(section, side, YIELD), critical.value(side, YIELD)
+            if slices is not None and limit > 0:
+                limits = {mass: critical.value(side, mass) for mass in history.accelerations}
+                figures, series = _slips(history.accelerations, limits, result.time_step)
+                columns |= {f"{name}.{key}": values for key, values in series.items()}
+                found |= figures | _estimate(model.suite.get(motion, model), result, slices, limit)
+            elif slices is not None and motion == outcome.governing:
+                notices.append(f"The {name} slope yields without shaking, so its slip has no bound and is not given.")
             motions.setdefault(motion, {})[name] = found
         if motion == outcome.governing:
             tables["slope-history"] = pd.DataFrame(columns)
     shaken = {"shaking": motions[outcome.governing]} if outcome.governing in motions else {}
     suite = {"suite": motions} if outcome.suite else {}
     return Results({"slopes": summary | shaken | suite, "notices": notices}, tables, {}, {})
+
+
+def _slips(means: dict[str, Array], limits: dict[str, float], step: float) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Figures and histories: the largest slip of any mass, and the shaking of the one that slips furthest."""
+    series = {
+        key: {mass: newmark(sign * mean, step, limits[mass]) for mass, mean in means.items()}
+        for key, sign in (("slip", 1), ("slip_reversed", -1))
+    }
+    masses = {
+        mass: {"yield_acceleration": limits[mass], "peak_acceleration": float(np.abs(mean).max())}
+        | {key: float(slips[mass][-1]) for key, slips in series.items()}
+        for mass, mean in means.items()
+    }
+
+    def severity(mass: str) -> tuple[float, float]:
+        own = masses[mass]
+        return max(own[key] for key in series), own["peak_acceleration"] / own["yield_acceleration"]
+
+    worst, largest = max(masses, key=severity), {key: np.max([*each.values()], axis=0) for key, each in series.items()}
+    figures = masses[worst] | {key: float(slip[-1]) for key, slip in largest.items()}
+    return figures | {"mass": worst, "masses": masses}, {"acceleration": means[worst]} | largest
 
 
 def _estimate(model: Model, result: SeismicResult, slices: Slices, limit: float) -> dict[str, Any]:
@@ -86,7 +113,7 @@ def _estimate(model: Model, result: SeismicResult, slices: Slices, limit: float)
     cells = np.flatnonzero(shares * slices.section.soil)
     if magnitude is None or not result.ground[:, 0].any() or not cells.size:
         return {}
-    speeds: Array = np.sqrt(result.moduli[1, cells] / result.modulus_ratio[cells] / model.materials.density[cells])
+    speeds: Array = np.sqrt(result.moduli[1, cells] / result.modulus_ratio[cells] / slices.section.density[cells])
     height = slices.section.ground(slices.x).max() - slices.z.min()
     period = float(2.6 * height / np.average(speeds, weights=shares[cells]))
     spectral = response_spectrum(result.ground[:, 0], result.time_step, np.array([1.3 * period])).item()

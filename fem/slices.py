@@ -20,7 +20,7 @@ class Slices:
     its equations have no solution.
     """
 
-    def __init__(self, section: Section, circles: Array, min_depth: float = 0.0) -> None:
+    def __init__(self, section: Section, circles: Array, min_depth: float = 0.0, floor: float = -np.inf) -> None:
         toe, head, angle = circles.T[:, :, None]
         self.section, self.direction = section, np.sign(toe - head)
         edges = head + (toe - head) * np.linspace(0, 1, SLICES + 1)
@@ -41,6 +41,7 @@ class Slices:
         self.admissible = (
             (inside & (self.arc(self.x) <= top + section.spacing)).all(axis=1)
             & (self.depth >= min_depth)
+            & (np.minimum(self.z.min(axis=1), ground[:, -1]) >= floor)
             & (drop[:, 0] > section.spacing)
             & (angle + np.arctan2(drop, run) <= np.pi / 2)[:, 0]
             & (section.left <= edges.min(axis=1))

@@ -8,19 +8,19 @@ from scipy import sparse
 from damwright.fem.seismic import SeismicResult
 from damwright.fem.slices import SLICES, Slices
 from damwright.fem.slope_section import Section
-from damwright.fem.slopes import SIDES, Critical
+from damwright.fem.slopes import MASSES, SIDES, Critical
 from damwright.fem.structure import Structure
 from damwright.inputs.quantities import GRAVITY, Array
 
-_ROWS = 3 * SLICES + 1  # of a side: three strains of each base, and the mass's mean motion
+_ROWS = 3 * SLICES + len(MASSES)  # of a side: three strains of each base, and each mass's mean motion
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Of one side. None where it has no such circle."""
+    """Of one side, for those circles that it has."""
 
     factor: Array | None  # on the circle that is critical under the static stresses
-    acceleration: Array | None  # [g] of the mass with the least yield acceleration; positive drives it out
+    accelerations: dict[str, Array]  # [g], the mean of each of `MASSES`; positive drives it out
 
 
 def newmark(acceleration: Array, time_step: float, yield_acceleration: float) -> Array:
@@ -50,7 +50,7 @@ def traced(structure: Structure, section: Section, critical: Critical) -> sparse
     """The operator from displacements to all that `histories` needs, shape (quantities, dofs)."""
     mesh, rows = structure.mesh, []
     for side in range(len(SIDES)):
-        strains, mean = sparse.csr_array((3 * SLICES, mesh.points.size)), np.zeros(mesh.points.shape)
+        strains, mean = sparse.csr_array((3 * SLICES, mesh.points.size)), np.zeros((len(MASSES), *mesh.points.shape))
         if (slices := critical.slices(section, side, "stress")) is not None:
             (tx, tz), (nx, nz) = (vector[:, 0] for vector in slices.axes())
             weights = np.zeros((3, SLICES, 6))  # of volume, along the normal, and of shear
@@ -62,20 +62,22 @@ def traced(structure: Structure, section: Section, critical: Critical) -> sparse
                 (weights.ravel(), (np.repeat(np.arange(3 * SLICES), 6), columns)), (3 * SLICES, 6 * mesh.cell_count)
             )
             strains = sparse.csr_array(chosen @ structure.elements.strain_operator)
-        if (slices := critical.slices(section, side, "yield_acceleration")) is not None:
-            mean[:, 0] = mesh.node_volumes @ (mass_shares(slices) / mesh.volumes)
-        rows += [strains, sparse.csr_array(mean.reshape(1, -1))]
+        for row, mass in enumerate(MASSES):
+            if (slices := critical.slices(section, side, mass)) is not None:
+                mean[row, :, 0] = mesh.node_volumes @ (mass_shares(slices) / mesh.volumes)
+        rows += [strains, sparse.csr_array(mean.reshape(len(MASSES), -1))]
     return sparse.csr_array(sparse.vstack(rows))
 
 
 def histories(section: Section, critical: Critical, stress: Array, result: SeismicResult, side: int) -> History:
-    factor = acceleration = None
+    factor, means = None, {}
     displacements, accelerations = result.traced[:, :, side * _ROWS : (side + 1) * _ROWS]
     if (slices := critical.slices(section, side, "stress")) is not None:
-        volume, stretch, distortion = np.split(displacements[:, :-1], 3, axis=1)
+        volume, stretch, distortion = np.split(displacements[:, : 3 * SLICES], 3, axis=1)
         (normal, shear), (bulk, modulus) = slices.tractions(stress), result.moduli[:, slices.cell[0]]
         normal = normal - bulk * volume - 2 * modulus * (stretch - volume / 3)
         factor = slices.stress_factor(normal, shear + modulus * distortion)
-    if (slices := critical.slices(section, side, "yield_acceleration")) is not None:
-        acceleration = -slices.direction.item() * (accelerations[:, -1] / GRAVITY + result.ground[:, 0])
-    return History(factor, acceleration)
+    for mass, relative in zip(MASSES, accelerations[:, 3 * SLICES :].T, strict=True):
+        if (slices := critical.slices(section, side, mass)) is not None:
+            means[mass] = -slices.direction.item() * (relative / GRAVITY + result.ground[:, 0])
+    return History(factor, means)

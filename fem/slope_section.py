@@ -95,7 +95,9 @@ class Section:
         soil = self.soil[self.cell]
         count = np.cumsum(soil)
         self._open = count - count[first] + soil[first] > 0
-        self.height = float(self.high[soil].max() - self.low[soil].min())
+        self.crest = float(self.high[soil].max())
+        self.height = self.crest - float(self.low[soil].min())
+        self.relief = min(self.height, self.crest - float(self.top.min()))  # without a soil foundation
 
         laws = [part.material.static for part in materials.parts]
         shear = np.array([envelope(law) if isinstance(law, DuncanChang) else 0 * _STRESSES for law in laws])
@@ -103,11 +105,19 @@ class Section:
         self._cohesion = shear[:, :-1] - self._friction * _STRESSES[:-1]
 
     @property
+    def wet(self) -> bool:
+        """Whether there is any pore pressure."""
+        return bool(self._sampled_pore().any())
+
+    def _sampled_pore(self) -> Array:
+        """Near the bottom, at the middle and near the top of each layer."""
+        x, thickness = self.x[self.column], self.high - self.low
+        return np.array([self.pore_pressure(x, self.low + share * thickness) for share in (0.01, 0.5, 0.99)])
+
+    @property
     def fingerprint(self) -> list[Array | Indices]:
         """Its geometry, weights, water and pore pressure, for a stored result's key."""
-        x, thickness = self.x[self.column], self.high - self.low
-        pore = [self.pore_pressure(x, self.low + share * thickness) for share in (0.01, 0.5, 0.99)]
-        return [self.x, self.column, self.cell, self.low, self.high, self.unit_weight, self.water, *pore]
+        return [self.x, self.column, self.cell, self.low, self.high, self.unit_weight, self.water, self._sampled_pore()]
 
     def ground(self, x: Array) -> Array:
         return np.asarray(np.interp(x, self.x, self.top))

@@ -9,9 +9,9 @@ from damwright.results import SLOPE_METHODS
 _SHAKEN_SLOPE = {
     "least_factor": "Least during shaking",
     "seconds_below_one": "  time below 1, s",
-    "peak_acceleration": "Mass's peak acceleration, g",
-    "slip": "Newmark slip, m",
+    "slip": "Largest Newmark slip, m",
     "slip_reversed": "  motion reversed, m",
+    "peak_acceleration": "Governing mass's peak acceleration, g",
 }
 _OPINION = {
     "height": "Height of soil",
@@ -23,6 +23,11 @@ _OPINION = {
 }
 
 
+def _larger_slip(found: Mapping[str, Any]) -> float:
+    """Of the motion as given and reversed."""
+    return float(max(found["slip"], found["slip_reversed"]))
+
+
 def slope_table(found: Mapping[str, Any]) -> Table:
     def row(name: str, values: Sequence[float | None]) -> list[Row]:
         cells = ["-" if value is None else figure(value) for value in values]
@@ -31,15 +36,23 @@ def slope_table(found: Mapping[str, Any]) -> Table:
     sides, rows = found["sides"], []
     for key, name in SLOPE_METHODS.items():
         rows += row(name, [side.get(key, {}).get("value") for side in sides.values()])
+    shaken = found.get("shaking", {}).values()
     for key, name in _SHAKEN_SLOPE.items():
-        rows += row(name, [side.get(key) for side in found.get("shaking", {}).values()])
-    for motion, shaken in found.get("suite", {}).items():
-        slips = [max(side["slip"], side["slip_reversed"]) if "slip" in side else None for side in shaken.values()]
-        rows += row(f"Larger slip under {motion}, m", slips)
-    remark = f"Circles at least {found['min_depth']:.3g} m deep, in dry soil."
+        rows += row(name, [side.get(key) for side in shaken])
+    for mass in dict.fromkeys(mass for side in shaken for mass in side.get("masses", {})):
+        own = [side.get("masses", {}).get(mass, {}) for side in shaken]
+        rows += row(f"Slip of the {mass.replace('_', ' ')}, m", [_larger_slip(each) if each else None for each in own])
+        rows += row("  its yield, g", [each.get("yield_acceleration") for each in own])
+    for motion, each in found.get("suite", {}).items():
+        slips = [_larger_slip(side) if "slip" in side else None for side in each.values()]
+        rows += row(f"Largest slip under {motion}, m", slips)
+    water = "steady pore pressure, which shaking does not raise" if found.get("pore_pressure") else "no pore pressure"
+    remark = f"Circles at least {found['min_depth']:.3g} m deep, with {water}."
     if found["seismic_coefficient"]:
         remark += f" Pseudo-static: {found['seismic_coefficient']:g} g."
-    if "shaking" in found:
+    if any("masses" in side for side in shaken):
+        remark += " The mass that slips furthest governs; each one's slip is the larger of the two polarities."
+    elif any("slip" in side for side in shaken):
         remark += " Slip is of the mass that yields first; a higher one is shaken harder, and may slip further."
     title = "Slopes: factors of safety" + ("" if found["y"] is None else f" at y={found['y']:.1f}")
     return Table(title, ("", *map(str.capitalize, sides)), rows, remark=remark)
@@ -50,7 +63,9 @@ def opinion_table(summary: Mapping[str, Any]) -> Table:
     rows: list[Row] = [(name, figure(found[key])) for key, name in _OPINION.items() if key in found]
     for name, side in summary.get("slopes", {}).get("shaking", {}).items():
         if estimate := side.get("bray_macedo"):
-            rows.append((f"Slip {name}, the larger by Newmark", figure(max(side["slip"], side["slip_reversed"]))))
-            chance = f"  Bray and Macedo ({estimate['negligible']:.0%} chance of under 5 mm)"
+            rows.append((f"Slip {name}, the largest by Newmark", figure(_larger_slip(side))))
+            if "masses" in side:
+                rows.append(("  of the first to yield", figure(_larger_slip(side["masses"]["first_to_yield"]))))
+            chance = f"  of that, Bray and Macedo ({estimate['negligible']:.0%} chance of under 5 mm)"
             rows.append((chance, f"{estimate['median']:.2g} ({estimate['low']:.2g} to {estimate['high']:.2g})"))
     return Table("A second opinion", ("Figure", "m"), rows, remark=" ".join(found["statements"]))

@@ -1,34 +1,64 @@
 """The figures of slope safety."""
 
 from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
 from damwright.pictures.style import COLOURS, Drawing, Picture, legend
 from damwright.results import SLOPE_METHODS, Results
+
+_STYLES = {"upstream": "--", "downstream": "-"}
 
 
 def pictures(results: Results) -> Iterator[Picture]:
     if "slope-surfaces" in results.tables:
         yield Picture("slope-circles", "Each method's critical circle on each side.", lambda: _circles(results))
     if "slope-history" in results.tables:
-        caption = "The factor on the static stresses' critical circle; and the mass that yields first, with its slip."
+        caption = "The factor on the static stresses' critical circle; the governing mass's shaking; the largest slip."
         yield Picture("slope-history", caption, lambda: _history(results))
+    if any("masses" in side for side in results.summary.get("slopes", {}).get("shaking", {}).values()):
+        caption = "The masses followed through the shaking. On each side, the one that slips furthest is shaded."
+        yield Picture("slope-masses", caption, lambda: _masses(results))
+
+
+def _section(results: Results) -> tuple[Drawing, Axes, dict[Any, pd.DataFrame]]:
+    """The ground, and each line by its side and surface."""
+    drawing, y, table = Drawing(3.4), results.summary["slopes"]["y"], results.tables["slope-surfaces"]
+    axes, lines = drawing.panels(1)[0, 0], dict(iter(table.groupby(["side", "surface"], sort=False)))
+    ground = lines["both", "ground"]
+    axes.fill_between(ground["x"], ground["z"], table["z"].min(), facecolor="0.93", edgecolor="0.4")
+    title = "Dashed: sliding upstream" + ("" if y is None else f". Section at y = {y:.1f} m")
+    axes.set(aspect="equal", xlabel="x, m", ylabel="Elevation, m", title=title)
+    return drawing, axes, lines
 
 
 def _circles(results: Results) -> Drawing:
-    drawing, found = Drawing(3.4), results.summary["slopes"]
-    axes = drawing.panels(1)[0, 0]
-    for _, line in results.tables["slope-surfaces"].groupby(["side", "surface"], sort=False):
-        side, method = line.iloc[0][["side", "surface"]]
-        if method == "ground":
-            axes.fill_between(line["x"], line["z"], line["z"].min(), facecolor="0.93", edgecolor="0.4")
-        else:
-            label = f"{SLOPE_METHODS[method]}: {found['sides'][side][method]['value']:.2f}"
-            colour = COLOURS[list(SLOPE_METHODS).index(method)]
-            axes.plot(line["x"], line["z"], "--" if side == "upstream" else "-", color=colour, label=label)
-    title = "Dashed: sliding upstream" + ("" if found["y"] is None else f". Section at y = {found['y']:.1f} m")
-    axes.set(aspect="equal", xlabel="x, m", ylabel="Elevation, m", title=title)
+    drawing, axes, lines = _section(results)
+    for side, methods in results.summary["slopes"]["sides"].items():
+        for colour, (method, name) in zip(COLOURS, SLOPE_METHODS.items(), strict=False):
+            if method in methods:
+                line, label = lines[side, method], f"{name}: {methods[method]['value']:.2f}"
+                axes.plot(line["x"], line["z"], _STYLES[side], color=colour, label=label)
     if axes.lines:
         legend(axes)
+    return drawing
+
+
+def _masses(results: Results) -> Drawing:
+    drawing, axes, lines = _section(results)
+    ground = lines["both", "ground"]
+    for side, shaken in results.summary["slopes"]["shaking"].items():
+        # A deeper mass may be the same circle as a higher one, and is then drawn for both.
+        for colour, (mass, found) in reversed([*zip(COLOURS, shaken.get("masses", {}).items(), strict=False)]):
+            x, z = lines[side, mass]["x"], lines[side, mass]["z"]
+            label = f"{mass.replace('_', ' ').capitalize()}: {max(found['slip'], found['slip_reversed']):.3f} m"
+            axes.plot(x, z, _STYLES[side], color=colour, label=label)
+            if mass == shaken["mass"]:
+                axes.fill_between(x, z, np.interp(x, ground["x"], ground["z"]), color=colour, alpha=0.3, linewidth=0)
+    legend(axes)
     return drawing
 
 
@@ -45,7 +75,9 @@ def _history(results: Results) -> Drawing:
             factor.set(ylim=(0, 2.5 * max(sides[side]["stress"]["value"], 1)))
         if f"{side}.slip" in table:
             driving.plot(time, table[f"{side}.acceleration"], linewidth=0.5)
-            driving.axhline(sides[side]["yield_acceleration"]["value"], color=COLOURS[1])
+            shaken = results.summary["slopes"]["shaking"][side]
+            limit = shaken.get("yield_acceleration", sides[side]["yield_acceleration"]["value"])
+            driving.axhline(limit, color=COLOURS[1])
             slip.plot(time, table[f"{side}.slip"], label="as given")
             slip.plot(time, table[f"{side}.slip_reversed"], label="motion reversed")
             slip.legend(loc="upper left")

@@ -10,7 +10,7 @@ from damwright.fem.screening import bray_macedo, swaisgood
 from damwright.fem.slices import Slices
 from damwright.fem.sliding import histories, mass_shares, newmark
 from damwright.fem.slope_section import Section
-from damwright.fem.slopes import search
+from damwright.fem.slopes import MASSES, search
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import GRAVITY, WATER_DENSITY
 from damwright.meshes.mesh import Mesh
@@ -112,10 +112,16 @@ def test_histories_agree_with_the_whole_fields(tmp_path):
             assert 1 / found.factor[instant] == pytest.approx(
                 1 / slices.stress_factor(*slices.tractions(total)).item(), abs=1e-3
             )
-        shares = mass_shares(critical.slices(section, side, "yield_acceleration"))
-        moved = result.frames[..., 0] @ (model.mesh.node_volumes @ (shares / model.mesh.volumes))
-        # The mass is driven out while it is displaced outwards.
-        assert np.corrcoef(outwards * moved, found.acceleration[instants])[0, 1] > 0.5
+        for mass, share in MASSES.items():
+            slices = critical.slices(section, side, mass)
+            assert slices.z.min() >= 60 - 60 * share
+            assert slices.bishop(critical.value(side, mass)) == pytest.approx(1, abs=1e-3)
+            moved = result.frames[..., 0] @ (model.mesh.node_volumes @ (mass_shares(slices) / model.mesh.volumes))
+            # The mass is driven out while it is displaced outwards.
+            assert np.corrcoef(outwards * moved, found.accelerations[mass][instants])[0, 1] > 0.5
+        assert (np.diff([critical.value(side, mass) for mass in MASSES]) >= 0).all()
+    downstream = found.accelerations
+    assert downstream["top_quarter"].std() > downstream["top_half"].std() >= downstream["first_to_yield"].std()
 
 
 def test_a_section_of_a_3d_dam_has_the_2d_dams_factor(tmp_path):
@@ -136,10 +142,14 @@ def test_a_suite_reports_slopes_and_a_second_opinion(tmp_path):
     results = damwright.open_results(tmp_path / "out")
     slopes, opinion = results.summary["slopes"], results.summary["second_opinion"]
     assert slopes["suite"]["low"]["downstream"]["slip"] == 0 < slopes["shaking"]["downstream"]["slip"]
+    for side, shaken in slopes["shaking"].items():
+        for slip in ("slip", "slip_reversed"):
+            largest = max(mass[slip] for mass in shaken["masses"].values())
+            assert shaken[slip] == largest == pytest.approx(results.tables["slope-history"][f"{side}.{slip}"].max())
     assert opinion["swaisgood"] == pytest.approx(0.6 * np.exp(6.07 * 0.8 + 0.57 * 7.5 - 8), rel=0.05)
     crest = reading(results, "z60", "earthquake")
     assert opinion["freeboard_left"] == pytest.approx(7 + crest, abs=-0.2 * crest)  # the gauge is at the crest's middle
-    assert all(results.plot(name).axes for name in ("slope-circles", "slope-history"))
+    assert all(results.plot(name).axes for name in ("slope-circles", "slope-history", "slope-masses"))
 
 
 @pytest.mark.parametrize(
