@@ -1,4 +1,4 @@
-"""A table of gauges: their names, positions and installation stages."""
+"""A table of gauges: their names, positions and the stages or dates of their installation."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class GaugeRow:
-    """A gauge at (x, y, z) or, in 2D, (x, z) [m]; the stage that installs it; and its line in the file."""
+    """A gauge at (x, y, z) or, in 2D, (x, z) [m]; the stage or date of its installation; and its line in the file."""
 
     name: str
     at: tuple[float, ...]

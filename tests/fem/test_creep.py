@@ -74,6 +74,24 @@ def test_a_sudden_load_does_not_reach_back_in_time(tmp_path):
         found.append([history.on(after(days))[0] for days in (890, 900)])
     assert found[0][0] == found[1][0]
     assert found[1][1] > found[0][1] + 0.001
+    assert history.dates[-2:] == [after(899), after(900)]
+
+
+@pytest.mark.parametrize("days", [100, 130, 200, 333, 900])
+def test_a_gauge_installed_on_a_date_reads_what_has_happened_since(tmp_path, days):
+    (tmp_path / "gauges.csv").write_text(f"gauge,x,z,installed\nfiled,0,15,{after(days):%d %b %Y}\nbare,0,15,\n")
+    late = {"at": [0.0, 15.0], "installed": after(days)}
+    model = build(dam(tmp_path, {"gauges.late": late, "gauges.file": str(tmp_path / "gauges.csv")}))
+    states = analyse(model, Store()).states
+    read, gauges = histories(model, states), {gauge.name: gauge for gauge in model.gauges}
+    for name in ("late", "filed"):
+        assert read[name].dates[0] == after(days)
+        for date in read[name].dates:
+            assert read[name].on(date) == pytest.approx(read["mid"].on(date) - read["mid"].on(after(days)), abs=1e-12)
+        at_ends = dict(gauges[name].readings(model.tables.stages, states))
+        assert list(at_ends) == ["fill", "wait"][days > 200 :]
+        assert at_ends["wait"] == pytest.approx(read[name].on(after(900)), abs=1e-12)
+    assert ("late" in histories(model, states[:1])) == (days <= 200)
 
 
 def test_a_law_of_no_creep_changes_nothing(tmp_path):
@@ -109,6 +127,11 @@ def test_a_logs_pause_is_kept(tmp_path):
         ({"materials.rockfill.creep.d": 0.3}, "strain_units"),
         ({"materials.rockfill.creep": {"model": "merchant", "alpha": 0.1, "b": 0.0, "d": 0.0}}, "strain_units"),
         ({"materials.rockfill.static": {"model": "linear", "E": 1e5, "poisson": 0.3}}, "needs a stress level"),
+        ({"gauges.crest.installed": after(100)}, "starts only on 2020-05-30"),
+        ({"gauges.crest.installed": after(901)}, "after the last stage"),
+        ({"gauges.crest.installed": "03/04/2021"}, "day/month or month/day"),
+        ({"gauges.crest.installed": "2021-02-30"}, "not a day"),
+        ({"gauges.crest.installed": after(300), "materials.rockfill.creep": False}, "needs a `creep` law"),
         ({"stages.1.start": after(100)}, "starts before"),
         ({"stages.0.start": after(300)}, "on or after"),
     ],
