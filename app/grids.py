@@ -14,7 +14,7 @@ from damwright.fem import tensors
 from damwright.fem.seismic import SeismicResult
 from damwright.fem.slab import SlabFace, slab_face
 from damwright.fem.static import State, filmed
-from damwright.inputs.quantities import Indices, Mask
+from damwright.inputs.quantities import GRAVITY, WATER_DENSITY, Indices, Mask
 from damwright.meshes.mesh import Mesh
 from damwright.model import Model
 
@@ -42,13 +42,14 @@ def mark(result: SeismicResult) -> str:
 
 def grids(model: Model, outcome: Outcome) -> dict[str, pv.UnstructuredGrid]:
     found = {"model": _model_grid(model, outcome.states)}
-    for name, state in zip(stage_grids(model).values(), outcome.states, strict=False):
-        found[name] = _static_grid(model, state)
+    pools = {step.stage: step.pool for step in model.steps}
+    for (stage, name), state in zip(stage_grids(model).items(), outcome.states, strict=False):
+        found[name] = _static_grid(model, state, pools[stage])
     if outcome.states and (face := slab_face(model.mesh, outcome.states[-1].active)) is not None:
         found["slab"] = _slab_grid(model.mesh, face, outcome)
     if (seismic := outcome.seismic) is not None:
         modes = {f"mode_{number}": shape for number, shape in enumerate(seismic.mode_shapes, start=1)}
-        found["seismic" + mark(seismic)] = _grid(
+        found["seismic" + mark(seismic)] = cell_grid(
             model,
             outcome.states[-1].active,
             {"peak_acceleration": seismic.peak_acceleration, **modes},
@@ -63,7 +64,7 @@ def grids(model: Model, outcome: Outcome) -> dict[str, pv.UnstructuredGrid]:
         if seismic.converged:
             found["shaking"] = _shaking_grid(model, outcome.states[-1].active, seismic)
     if (permanent := outcome.permanent) is not None:
-        found["permanent"] = _grid(
+        found["permanent"] = cell_grid(
             model,
             outcome.states[-1].active,
             {"displacement": permanent.displacement, "settlement": -permanent.displacement[:, -1]},
@@ -90,7 +91,7 @@ def suite_grid(model: Model, outcome: Outcome) -> pv.UnstructuredGrid:
         }
         for fields in (nodal, {"peak_shear_strain": [each.peak_strain for each in shaken]})
     )
-    return _grid(model, outcome.states[-1].active, at_nodes, in_cells)
+    return cell_grid(model, outcome.states[-1].active, at_nodes, in_cells)
 
 
 def _model_grid(model: Model, states: list[State]) -> pv.UnstructuredGrid:
@@ -110,15 +111,22 @@ def _model_grid(model: Model, states: list[State]) -> pv.UnstructuredGrid:
     wetted = np.isin(np.arange(len(mesh.points)), mesh.faces.nodes[model.structure.wetted])
     wetted &= any(step.reservoir is not None for step in model.steps)
     at_nodes = {"held": model.structure.supports.held, "wetted": wetted, **frames}
-    return _grid(model, model.steps[-1].active, at_nodes, {"lift": lift, "step": step})
+    return cell_grid(model, model.steps[-1].active, at_nodes, {"lift": lift, "step": step})
 
 
-def _static_grid(model: Model, state: State) -> pv.UnstructuredGrid:
-    return _grid(
+def _static_grid(model: Model, state: State, pool: float | None) -> pv.UnstructuredGrid:
+    at_nodes: Arrays = {}
+    in_cells: dict[str, NDArray[Any]] = {"pervious": model.materials.pervious} if model.materials.pervious.any() else {}
+    if in_cells and pool is not None:
+        head = model.mesh.points[:, -1] + state.pore_pressure / (WATER_DENSITY * GRAVITY)
+        at_nodes = {"pore_pressure": state.pore_pressure.clip(min=0), "total_head": head.clip(max=pool)}
+        in_cells |= {"saturation": state.saturation, "hydraulic_gradient": np.linalg.norm(state.gradient, axis=1)}
+    return cell_grid(
         model,
         state.active,
-        {"displacement": state.displacement, "settlement": -state.displacement[:, -1]},
+        {"displacement": state.displacement, "settlement": -state.displacement[:, -1], **at_nodes},
         {
+            **in_cells,
             "stress": state.stress,
             **dict(zip(("s1", "s2", "s3"), tensors.principal(state.stress), strict=True)),
             "stress_level": model.materials.stress_level(state.stress),
@@ -148,7 +156,7 @@ def _slab_grid(mesh: Mesh, face: SlabFace, outcome: Outcome) -> pv.UnstructuredG
 def _shaking_grid(model: Model, active: Mask, seismic: SeismicResult) -> pv.UnstructuredGrid:
     mesh = model.mesh
     grid = (
-        _grid(model, active, {}, {})
+        cell_grid(model, active, {}, {})
         if mesh.dimension == 2
         else _of_faces(mesh, mesh.faces.nodes[mesh.outer_faces(active)], {}, {})
     )
@@ -157,7 +165,7 @@ def _shaking_grid(model: Model, active: Mask, seismic: SeismicResult) -> pv.Unst
     return grid
 
 
-def _grid(model: Model, active: Mask, at_nodes: Arrays, in_cells: Arrays) -> pv.UnstructuredGrid:
+def cell_grid(model: Model, active: Mask, at_nodes: Arrays, in_cells: Arrays) -> pv.UnstructuredGrid:
     """The cells in place."""
     mesh = model.mesh
     zone = np.zeros(mesh.cell_count, dtype=np.intp)

@@ -6,13 +6,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 
-from damwright import histories, slab_checks, slope_checks, suite
+from damwright import core_checks, histories, seepage_checks, slab_checks, slope_checks, suite
 from damwright.analyses import Outcome
 from damwright.fem.seismic import PASS_COLUMNS, SeismicResult
 from damwright.grids import grids, mark, stage_grids
 from damwright.inputs.spectra import PERIODS, response_spectrum
 from damwright.inverse.findings import TABLES
+from damwright.meshes.core import CORE
 from damwright.model import Model
+from damwright.pictures.planes import Site
 from damwright.results import CALIBRATED, COLLECTION, Results
 from damwright.second_opinion import second_opinion
 from damwright.summary import summarise
@@ -28,6 +30,8 @@ def file_names(model: Model) -> list[str]:
     static = ["gauges.csv", COLLECTION, *(f"{name}.vtu" for name in ("model", "slab", *stage_grids(model).values()))]
     static += slab_checks.FILES * bool(len(model.structure.links))
     static += slope_checks.FILES[: 1 + bool(model.motions)] * bool(model.tables.slopes)
+    static += seepage_checks.FILES * bool(model.materials.pervious.any())
+    static += core_checks.FILES * (CORE in model.mesh.zones)
     static += [f"{histories.TABLE}.csv"] * bool(model.materials.creep_laws)
     return static + seismic * bool(model.motions) + fitted * bool(model.tables.back_analysis)
 
@@ -36,6 +40,10 @@ def results(model: Model, outcome: Outcome) -> Results:
     """Under a suite, those of its governing motion, and then the suite's."""
     shown = replace(model.suite.get(outcome.governing, model), notices=model.notices)
     found = _of_one_motion(shown, outcome).joined(slab_checks.slab_results(shown, outcome))
+    if model.materials.pervious.any():
+        found = found.joined(seepage_checks.seepage_results(model, outcome, Site(found)))
+    if CORE in model.mesh.zones:
+        found = found.joined(core_checks.core_results(model, outcome, Site(found)))
     found = found.joined(slope_checks.slope_results(model, outcome)).joined(second_opinion(shown, outcome))
     return found.joined(suite.suite_results(model, outcome)) if outcome.suite else found
 

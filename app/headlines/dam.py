@@ -26,7 +26,7 @@ def main_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
 
 
 def _static_rows(summary: Mapping[str, Any]) -> Iterator[Row]:
-    static = summary["static"]
+    static, effective = summary["static"], "effective " * ("seepage" in summary)
     if "end_of_filling" in static:
         unit, when = "kN" if summary["mesh"]["axes"] == "xyz" else "kN/m", f"after {static['end_of_filling']}"
         yield "Weight", figure(static["weight"]), unit, when
@@ -36,9 +36,9 @@ def _static_rows(summary: Mapping[str, Any]) -> Iterator[Row]:
         if name != static.get("end_of_filling"):
             yield extreme(summary, stage, "max_settlement", f"Settlement after {name}", "m")
         yield extreme(summary, stage, "max_downstream", "  movement downstream", "m")
-        yield extreme(summary, stage, "max_compression", "  compression", "kPa")
+        yield extreme(summary, stage, "max_compression", f"  {effective}compression", "kPa")
         if stage["max_tension"] >= 1:
-            yield extreme(summary, stage, "max_tension", "  tension", "kPa")
+            yield extreme(summary, stage, "max_tension", f"  {effective}tension", "kPa")
         if stage["max_stress_level"]:
             yield extreme(summary, stage, "max_stress_level", "  stress level", "-")
             yield (

@@ -9,6 +9,7 @@ from damwright.headlines.dam import main_tables, refinement_table, suite_table
 from damwright.headlines.monitoring import monitoring_tables
 from damwright.headlines.slopes import opinion_table, slope_table
 from damwright.headlines.table import Table
+from damwright.headlines.water import water_tables
 
 
 def opening_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
@@ -17,6 +18,7 @@ def opening_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
     if "monitoring" in summary:
         yield from monitoring_tables(summary["monitoring"])
     yield from main_tables(summary)
+    yield from water_tables(summary)
     if "slopes" in summary:
         yield slope_table(summary["slopes"])
     if "second_opinion" in summary:

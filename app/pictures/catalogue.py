@@ -14,6 +14,7 @@ from damwright.pictures import (
     slopes,
     static,
     suite,
+    water,
 )
 from damwright.pictures.contours import contours
 from damwright.pictures.fields import FIELDS, choose, moments
@@ -25,6 +26,7 @@ CHAPTERS = {
     "Laboratory tests": calibration.pictures,
     "Model": model.pictures,
     "Construction and loading": static.pictures,
+    "Seepage and the core": water.pictures,
     "Earthquake": seismic.pictures,
     "Permanent deformation": permanent.pictures,
     "Slab, joints and interfaces": slab.pictures,

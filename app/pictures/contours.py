@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.tri import Triangulation
 
 from damwright.inputs.quantities import Array, Mask
-from damwright.pictures.fields import FIELDS, Field, fields_of, shown_cells
+from damwright.pictures.fields import Field, fields_of, shown_cells
 from damwright.pictures.planes import Plane, site_of
 from damwright.pictures.style import WIDTH, Drawing, number
 from damwright.results import Results
@@ -106,7 +106,8 @@ def _smoothed(plane: Plane, field: Field, shown: Mask) -> tuple[Array, Any, Arra
 
 def contours(results: Results, grid: pv.DataSet, names: Sequence[str]) -> Drawing:
     """These fields, or those of them that the grid has and that are not zero throughout, on the model's sections."""
-    fields = [FIELDS[name] for name in names if name in fields_of(results, grid)]
+    offered = fields_of(results, grid)
+    fields = [offered[name] for name in names if name in offered]
     fields = [field for field in fields if field.values(grid).any()] or fields[:1]
     planes = site_of(results).sections(grid)
     columns = 2 if len(planes) == 1 and len(fields) > 2 else 1

@@ -1,7 +1,7 @@
 """The fields that can be shown, and the moments of a run that have them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyvista as pv
@@ -21,6 +21,7 @@ class Field:
     colours: str = "viridis"
     signed: bool = False  # its colours diverge from zero
     of_fill: bool = False  # the slab is left out, since its values would swamp the scale
+    of_water: bool = False  # cells that are mostly dry are left out
 
     @property
     def title(self) -> str:
@@ -53,6 +54,10 @@ FIELDS = {
     "s1": Field("Major principal stress", "kPa", "s1", colours="cividis", of_fill=True),
     "s3": Field("Minor principal stress", "kPa", "s3", colours="cividis", of_fill=True),
     "stress_level": Field("Stress level", "", "stress_level", colours="magma_r", of_fill=True),
+    "total_head": Field("Total head", "m", "total_head", colours="GnBu", of_water=True),
+    "pore_pressure": Field("Pore pressure", "kPa", "pore_pressure", colours="GnBu", of_water=True),
+    "hydraulic_gradient": Field("Hydraulic gradient", "", "hydraulic_gradient", colours="BuPu", of_water=True),
+    "saturation": Field("Share under water", "", "saturation", colours="GnBu"),
     **{
         f"acceleration_{axis}": Field(f"Peak acceleration {axis}", "g", "peak_acceleration", index, colours="magma_r")
         for index, axis in enumerate("xyz")
@@ -81,9 +86,13 @@ def moments(results: Results) -> dict[str, pv.UnstructuredGrid]:
 def fields_of(results: Results, grid: pv.DataSet) -> dict[str, Field]:
     flat = results.summary["mesh"]["axes"] == "xz"
     return {
-        name: each
+        name: replace(each, label=each.label.replace("principal", "effective"))
+        if "pervious" in grid.cell_data
+        else each
         for name, each in FIELDS.items()
-        if each.array in grid.array_names and not (flat and each.component == 1)
+        if each.array in grid.array_names
+        and not (flat and each.component == 1)
+        and shown_cells(results, grid, each).any()
     }
 
 
@@ -103,6 +112,8 @@ def choose(results: Results, field: str | None, stage: str | None) -> tuple[str,
 
 
 def shown_cells(results: Results, grid: pv.DataSet, field: Field) -> Mask:
+    if field.of_water:
+        return np.asarray(grid["saturation"]) >= 0.5
     zones = list(results.summary["mesh"]["zones"])
     fill = np.asarray(grid["zone"]) != (zones.index("slab") if "slab" in zones and field.of_fill else -1)
     return np.asarray(fill | ~fill.any())

@@ -76,9 +76,10 @@ class Site:
         points = np.asarray(self._model.points)
         self.size = float(np.ptp(points, axis=0).max())
         self.base, self.top = points[:, 2].min(), points[:, 2].max()
-        fill = self._model.extract_cells(
-            np.asarray(self._model["zone"]) != [*results.summary["mesh"]["zones"], "slab"].index("slab")
-        )
+        zones = np.array(list(results.summary["mesh"]["zones"]))[self._model["zone"]]
+        if 0 < (dam := zones != "foundation").sum() < len(zones):  # its banks are larger than any section of the dam
+            self._model, zones = self._model.extract_cells(dam), zones[dam]
+        fill = self._model.extract_cells(zones != "slab")
         points = np.asarray(fill.points) if fill.n_cells else points
         crest = points[points[:, 2] >= points[:, 2].max() - 1e-4 * self.size]
         self.axis = float(crest[:, 0].min() + crest[:, 0].max()) / 2

@@ -8,7 +8,7 @@ import pyvista as pv
 from matplotlib import font_manager
 
 from damwright.inputs.quantities import Array
-from damwright.pictures.fields import FIELDS, Field, moments, shown_cells
+from damwright.pictures.fields import Field, fields_of, moments, shown_cells
 from damwright.pictures.planes import site_of, skin
 from damwright.pictures.style import fonts, number, short
 from damwright.results import Results
@@ -68,8 +68,9 @@ class Scene:
             self.plotter.add_axes(viewport=(0.85, 0.0, 1.0, 0.2))
 
     def show(self, shown: Shown) -> None:
-        field = FIELDS[shown.field]
-        grid = coloured(self.results, moments(self.results)[shown.stage], field)
+        moment = moments(self.results)[shown.stage]
+        field = fields_of(self.results, moment)[shown.field]
+        grid = coloured(self.results, moment, field)
         surface, values = opened(grid, shown.cut), np.asarray(grid["values"])
         scale = shown.scale * bool(np.any(grid["displacement"]))
         if surface.n_points:

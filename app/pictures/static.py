@@ -17,6 +17,7 @@ def pictures(results: Results) -> Iterator[Picture]:
     for name, stage in static["stages"].items():
         pool = "" if stage["reservoir"] is None else f", with the pool at {stage['reservoir']:g} m"
         caption = f"After '{name}'{pool}. Stress is compression positive, and is not shown in a slab."
+        caption += " It is effective stress in pervious materials." * ("seepage" in results.summary)
         chief = name in (static.get("end_of_filling"), names[-1])
         yield Picture(stage["grid"], caption, partial(contours, results, results.stage(name), _FIELDS), chief)
     if len(results.tables.get("gauge-history", ())):

@@ -6,6 +6,7 @@ from typing import Any
 from damwright.headlines.dam import slab_table
 from damwright.headlines.opening import opening_tables
 from damwright.headlines.table import Table, figure, place
+from damwright.headlines.water import flow
 from damwright.results import Results
 
 _GAUGES = 60  # rows; gauges.csv has them all
@@ -16,6 +17,13 @@ _CONVENTIONS = {
         ("Signs", "Stress is compression positive. Displacement is along the axes; settlement is positive down"),
         ("Displacement", "Counted from when the fill reached a point, or a gauge was installed"),
         ("Stress", "The mean over a cell. Contours are smoothed within each material; stated extremes are not"),
+    ),
+    "seepage": (
+        (
+            "Water in the fill",
+            "Seepage is steady at every load step, with no suction and no pore pressure from construction or shaking. "
+            "Stress is effective in pervious materials, and total in the others and in the core's checks",
+        ),
     ),
     "dynamic": (
         ("Shaking", "Equivalent-linear passes by Newmark's rule (¼, ½), with lumped mass; accelerations are absolute"),
@@ -70,6 +78,7 @@ def opening(results: Results) -> list[Table]:
 def of_chapter(results: Results, chapter: str) -> list[Table]:
     made = {"Construction and loading": _static, "Earthquake": _seismic, "Permanent deformation": _permanent}
     made["Slab, joints and interfaces"] = _slab
+    made["Seepage and the core"] = _seepage
     return [table for table in made.get(chapter, lambda _: ())(results) if table.rows]
 
 
@@ -89,13 +98,25 @@ def _static(results: Results) -> Iterator[Table]:
         "Settlement, m",
         "Downstream, m",
         "Upstream, m",
-        "Compression, kPa",
+        "Effective compression, kPa" if "seepage" in summary else "Compression, kPa",
         "Stress level",
         "Failed cells",
     )
     yield Table("The largest values after each stage", headings, rows)
     for stage in list(summary["static"]["stages"])[-1:]:
         yield _gauges(results, stage, f"Gauges after '{stage}', m")
+
+
+def _seepage(results: Results) -> Iterator[Table]:
+    summary, rows = results.summary, []
+    for name, stage in summary.get("seepage", {}).get("stages", {}).items():
+        lead = name, "-" if stage["reservoir"] is None else f"{stage['reservoir']:g}", " ".join(flow(summary, name))
+        for material, found in stage["materials"].items():
+            rows.append((*lead, figure(found["max_gradient"]), material, place(summary, found["max_gradient_at"])))
+            lead = "", "", ""
+    headings = "Stage", "Pool, m", "Flow", "Largest gradient", "Material", "Place"
+    remark = "A gradient is the mean over a cell that is at least half saturated. At a corner it grows as cells shrink."
+    yield Table("Seepage after each stage", headings, rows, trailing=2, remark=remark)
 
 
 def _slab(results: Results) -> Iterator[Table]:
