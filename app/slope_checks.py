@@ -11,12 +11,13 @@ from damwright.fem.seismic import SeismicResult
 from damwright.fem.slices import Slices
 from damwright.fem.sliding import histories, mass_shares, newmark
 from damwright.fem.slopes import METHODS, SEARCHES, SIDES, YIELD
-from damwright.inputs.quantities import GRAVITY, WATER_DENSITY, Array
+from damwright.inputs.quantities import Array
 from damwright.inputs.spectra import response_spectrum
 from damwright.model import Model
 from damwright.results import Results
 
 FILES = ("slope-surfaces.csv", "slope-history.csv")
+_FEWEST_CELLS = 6
 
 
 def slope_results(model: Model, outcome: Outcome) -> Results:
@@ -25,7 +26,13 @@ def slope_results(model: Model, outcome: Outcome) -> Results:
         return Results({"notices": []}, {}, {}, {})
     section, y = slope_section(model)
     depth, notices = settings.depth(section), []
-    lines = [pd.DataFrame({"side": "both", "surface": "ground", "x": section.x[::5], "z": section.top[::5]})]
+    phreatic = section.phreatic
+    levels = {"ground": section.top, "base": section.base, "water": np.maximum(section.pool, phreatic)}
+    lines = [
+        pd.DataFrame({"side": "both", "surface": name, "x": section.x, "z": np.where(np.isinf(z), np.nan, z)})[::5]
+        for name, z in levels.items()
+        if np.isfinite(z).any()
+    ]
     sides: dict[str, dict[str, Any]] = {name: {} for name in SIDES}
     masses: dict[str, dict[str, Any]] = {name: {} for name in SIDES}
     for side, (name, found) in enumerate(sides.items()):
@@ -46,16 +53,18 @@ def slope_results(model: Model, outcome: Outcome) -> Results:
             notices.append(f"No circle at least {depth:.3g} m deep can slide {name}. Check slopes.min_depth.")
         if min(critical.values[side, :3]) < 1:
             notices.append(f"The {name} slope has a static factor of safety below 1.")
+        slices = critical.slices(section, side, "stress")
+        if slices is not None and (count := np.unique(slices.cell).size) < _FEWEST_CELLS:
+            notices.append(f"The {name} factor on the stresses is rough: the count of cells on its circle is {count}.")
     if any(each["depth"] < 1.02 * depth for found in sides.values() for each in found.values()):
         notices.append(
             f"Some critical circles are at slopes.min_depth, {depth:.3g} m. Shallower ones may be less safe."
         )
-    level = np.where(section.water > 0, section.top + section.water / (WATER_DENSITY * GRAVITY), -np.inf)
-    left, right = (half.max(initial=-np.inf) for half in np.split(level, [section.top.argmax()]))
+    left, right = (half.max(initial=-np.inf) for half in np.split(section.pool, [section.top.argmax()]))
     if right > left + model.mesh.tolerance:
         notices.append("The water stands higher towards +x, which the slopes' results call downstream.")
     summary = {"y": y, "min_depth": depth, "seismic_coefficient": settings.seismic_coefficient, "sides": sides}
-    summary |= {"masses": masses, "pore_pressure": section.wet}
+    summary |= {"masses": masses, "pore_pressure": bool(np.isfinite(phreatic).any())}
     tables = {"slope-surfaces": pd.concat(lines, ignore_index=True)}
     motions: dict[str, dict[str, Any]] = {}
     for motion, each in (outcome.suite or {outcome.governing: outcome}).items():

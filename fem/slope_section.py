@@ -72,6 +72,7 @@ class Section:
             wet = column[np.isin(faces[segment], wetted) & (z >= self.top[column] - mesh.tolerance)]
             level[wet] = level[wet].clip(min=reservoir)
         self.water = WATER_DENSITY * GRAVITY * (level - self.top).clip(min=0)
+        self.pool = np.where(self.water > 0, level, -np.inf)
 
         pairs, layer = np.unique(column * mesh.cell_count + mesh.faces.owner[faces[segment]], return_inverse=True)
         counts = np.bincount(layer)
@@ -105,19 +106,38 @@ class Section:
         self._cohesion = shear[:, :-1] - self._friction * _STRESSES[:-1]
 
     @property
-    def wet(self) -> bool:
-        """Whether there is any pore pressure."""
-        return bool(self._sampled_pore().any())
+    def base(self) -> Array:
+        """The bottom of the soil in each column."""
+        base = self.top.copy()
+        np.minimum.at(base, self.column[self._open], self.low[self._open])
+        return base
 
-    def _sampled_pore(self) -> Array:
-        """Near the bottom, at the middle and near the top of each layer."""
-        x, thickness = self.x[self.column], self.high - self.low
-        return np.array([self.pore_pressure(x, self.low + share * thickness) for share in (0.01, 0.5, 0.99)])
+    @property
+    def phreatic(self) -> Array:
+        """About the highest level of pore pressure in each column, or -inf."""
+        (z, pore), level = self._sampled_pore(), np.full(_COLUMNS, -np.inf)
+        reached = np.where(pore > 0, np.minimum(z + pore / (WATER_DENSITY * GRAVITY), self.high), -np.inf)
+        np.maximum.at(level, self.column, reached.max(axis=0))
+        return level
+
+    def _sampled_pore(self) -> tuple[Array, Array]:
+        """Elevations near the bottom, at the middle and near the top of each layer, and the pore pressure there."""
+        z = self.low + np.array([[0.01], [0.5], [0.99]]) * (self.high - self.low)
+        return z, self.pore_pressure(np.broadcast_to(self.x[self.column], z.shape), z)
 
     @property
     def fingerprint(self) -> list[Array | Indices]:
         """Its geometry, weights, water and pore pressure, for a stored result's key."""
-        return [self.x, self.column, self.cell, self.low, self.high, self.unit_weight, self.water, self._sampled_pore()]
+        return [
+            self.x,
+            self.column,
+            self.cell,
+            self.low,
+            self.high,
+            self.unit_weight,
+            self.water,
+            self._sampled_pore()[1],
+        ]
 
     def ground(self, x: Array) -> Array:
         return np.asarray(np.interp(x, self.x, self.top))

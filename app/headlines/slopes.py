@@ -50,6 +50,8 @@ def slope_table(found: Mapping[str, Any]) -> Table:
     remark = f"Circles at least {found['min_depth']:.3g} m deep, with {water}."
     if found["seismic_coefficient"]:
         remark += f" Pseudo-static: {found['seismic_coefficient']:g} g."
+    if any("least_factor" in side for side in shaken):
+        remark += " The least during shaking is on the static stresses' circle alone."
     if any("masses" in side for side in shaken):
         remark += " The mass that slips furthest governs; each one's slip is the larger of the two polarities."
     elif any("slip" in side for side in shaken):

@@ -25,11 +25,14 @@ def pictures(results: Results) -> Iterator[Picture]:
 
 
 def _section(results: Results) -> tuple[Drawing, Axes, dict[Any, pd.DataFrame]]:
-    """The ground, and each line by its side and surface."""
+    """The soil and the water drawn, and each line by its side and surface."""
     drawing, y, table = Drawing(3.4), results.summary["slopes"]["y"], results.tables["slope-surfaces"]
     axes, lines = drawing.panels(1)[0, 0], dict(iter(table.groupby(["side", "surface"], sort=False)))
     ground = lines["both", "ground"]
-    axes.fill_between(ground["x"], ground["z"], table["z"].min(), facecolor="0.93", edgecolor="0.4")
+    base = lines["both", "base"]["z"] if ("both", "base") in lines else table["z"].min()
+    axes.fill_between(ground["x"], ground["z"], base, facecolor="0.93", edgecolor="0.4")
+    if (water := lines.get(("both", "water"))) is not None:
+        axes.plot(water["x"], water["z"], ":", color="navy", linewidth=0.8, label="Water")
     title = "Dashed: sliding upstream" + ("" if y is None else f". Section at y = {y:.1f} m")
     axes.set(aspect="equal", xlabel="x, m", ylabel="Elevation, m", title=title)
     return drawing, axes, lines

@@ -94,6 +94,14 @@ def test_a_gauge_installed_on_a_date_reads_what_has_happened_since(tmp_path, day
     assert ("late" in histories(model, states[:1])) == (days <= 200)
 
 
+def test_a_date_within_a_gauges_lift_is_as_none_and_a_bad_one_names_its_line(tmp_path):
+    gauge = build(dam(tmp_path, {"gauges.crest.installed": after(170)})).gauges[1]
+    assert (gauge.name, gauge.spec.installed, gauge.date) == ("crest", None, None)
+    (tmp_path / "gauges.csv").write_text("gauge,x,z,installed\na,0,15,fill\nb,0,15,2021/3/4\nc,0,15,03/04/2021\n")
+    with pytest.raises(InputError, match=r"gauges\.csv.*line 4.*day/month"):
+        build(dam(tmp_path, {"gauges.file": str(tmp_path / "gauges.csv")}))
+
+
 def test_a_law_of_no_creep_changes_nothing(tmp_path):
     none, zero = (dam(tmp_path, {"materials.rockfill.creep": law}) for law in (False, LAW | {"b": 0.0}))
     assert damwright.run(zero).gauges.value.tolist() == damwright.run(none).gauges.value.tolist()
