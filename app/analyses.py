@@ -14,6 +14,7 @@ from damwright.fem.earthquake import SeismicSettings
 from damwright.fem.gauges import interpolation
 from damwright.fem.permanent import PermanentResult, deform
 from damwright.fem.riding import Ridden, loose_slab, ride
+from damwright.fem.seepage import Waters, seep
 from damwright.fem.seismic import SeismicResult, shake
 from damwright.fem.slope_section import Section, soil_cells
 from damwright.fem.slopes import Critical, critical_circles
@@ -66,14 +67,13 @@ class Outcome:
         try:
             yield
         finally:
-            self.seconds[analysis] = time.perf_counter() - start
+            self.seconds[analysis] = self.seconds.get(analysis, 0.0) + time.perf_counter() - start
 
 
 def analyse(model: Model, store: Store, progress: Progress = lambda *_: None) -> Outcome:
     outcome = Outcome()
     try:
-        with outcome.timed("static"):
-            last = _static(model, store, progress, outcome)
+        last = _static(model, store, progress, outcome)
         if model.motions:
             _earthquakes(model, store, progress, outcome, last)
     except ConvergenceError as error:
@@ -99,18 +99,20 @@ def follow_with_slab(model: Model, store: Store, outcome: Outcome) -> None:
         outcome.slab, outcome.failure = None, f"the slab after the earthquake: {error}"
 
 
-def slope_section(model: Model) -> tuple[Section, float | None]:
-    """The section that `[slopes]` asks for after the last stage, and its y in 3D."""
+def slope_section(model: Model, state: static.State) -> tuple[Section, float | None]:
+    """The section that `[slopes]` asks for, in the state after the last stage, and its y in 3D."""
     assert model.tables.slopes is not None
-    mesh, last, y = model.mesh, model.steps[-1], model.tables.slopes.y
+    mesh, materials, last, y = model.mesh, model.materials, model.steps[-1], model.tables.slopes.y
     if mesh.dimension == 2 and y is not None:
         raise InputError("a 2D model has only one section", "Remove y.", place="slopes.y")
     if mesh.dimension == 3 and y is None:
-        fill = soil_cells(model.materials) & last.active
+        fill = soil_cells(materials) & last.active
         fill[mesh.zones.get(FOUNDATION, [])] = False
         points = mesh.points[mesh.nodes_of(fill if fill.any() else last.active)]
         y = float(points[points[:, 2] <= points[:, 2].min() + mesh.tolerance, 1].mean())
-    return Section(mesh, model.materials, last.active, y, last.reservoir, model.structure.wetted), y
+    inputs = mesh, materials, last.active, y, last.reservoir, model.structure.wetted, state.pore_pressure
+    density = materials.wet_density(state.saturation)
+    return Section(*inputs, pervious=materials.pervious, density=density, tailwater=last.tailwater), y
 
 
 def search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
@@ -118,10 +120,9 @@ def search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
     settings = model.tables.slopes
     if settings is None or outcome.slopes is not None or len(outcome.states) < len(model.tables.stages):
         return
-    section, stress = slope_section(model)[0], outcome.states[-1].stress
+    section, stress = slope_section(model, outcome.states[-1])[0], outcome.states[-1].stress
     laws = [part.material.static for part in model.materials.parts]
-    layers = [section.x, section.cell, section.high, section.unit_weight, section.water]
-    name = key("slopes", layers, model.materials.index, laws, stress, settings)
+    name = key("slopes", section.fingerprint, model.materials.index, laws, stress, settings)
     with outcome.timed("slopes"):
         outcome.slopes = store.get(name, Critical, partial(critical_circles, section, stress, settings))
 
@@ -130,8 +131,9 @@ def _earthquakes(model: Model, store: Store, progress: Progress, outcome: Outcom
     """A case with one motion is a suite of one, which has no name."""
     members = model.suite or {"": model}
     search_slopes(model, store, outcome)
-    traced = sliding.traced(model.structure, slope_section(model)[0], outcome.slopes) if outcome.slopes else None
-    tasks = {name: _seismic_task(member, outcome.states[-1], static_key, traced) for name, member in members.items()}
+    state = outcome.states[-1]
+    traced = sliding.traced(model.structure, slope_section(model, state)[0], outcome.slopes) if outcome.slopes else None
+    tasks = {name: _seismic_task(member, state, static_key, traced) for name, member in members.items()}
     found = {name: Outcome(outcome.states) for name in members}
     with outcome.timed("dynamic"):
         _shake_all(dict(tasks.values()), store, progress)
@@ -155,18 +157,22 @@ def _earthquakes(model: Model, store: Store, progress: Progress, outcome: Outcom
 
 def _static(model: Model, store: Store, progress: Progress, outcome: Outcome) -> str:
     mesh, structure, materials, settings = model.mesh, model.structure, model.materials, model.tables.static
-    last = key(
-        "model",
+    site = key(
+        "site",
         [mesh.points, mesh.blocks, mesh.full_integration, mesh.node_sets, mesh.face_sets],
-        [structure.supports.held, structure.supports.leader, structure.wetted],
-        [structure.links.laws, structure.links.index, structure.links.nodes],
-        [materials.index, [(part.material.density, part.material.static) for part in materials.parts]],
-        settings,
+        [structure.supports.held, structure.supports.leader, structure.wetted, structure.drained],
+        [structure.links.index, structure.links.nodes, model.steps[0].tailwater, materials.permeability],
     )
+    laws = [(m.density, m.saturated_density, m.static, m.wetting) for m in (part.material for part in materials.parts)]
+    last = key("model", site, structure.links.laws, materials.index, laws, settings)
     gauges = interpolation(mesh, model.gauges) if materials.creep_laws else None  # creep is read against dates
     if gauges is not None:
-        laws = [part.material.creep for part in materials.parts]
-        last = key("creep", last, laws, [gauges.data, gauges.indices, gauges.indptr])
+        last = key(
+            "creep",
+            last,
+            [part.material.creep for part in materials.parts],
+            [gauges.data, gauges.indices, gauges.indptr],
+        )
     state, done = static.empty_site(structure), 0
 
     def on_step(label: str) -> None:
@@ -180,9 +186,14 @@ def _static(model: Model, store: Store, progress: Progress, outcome: Outcome) ->
         last = last if gauges is None else key("static", last, [step.days for step in steps])
         end = done + len(steps)
         progress("static", done, len(model.steps), name)
-        state = store.get(
-            last, static.State, partial(static.advance, structure, materials, state, steps, settings, on_step, gauges)
-        )
+        waters = None
+        if materials.pervious.any() and steps[-1].pool is not None:
+            with outcome.timed("seepage"):
+                conditions = key("seepage", site, [(step.active, step.reservoir) for step in steps])
+                waters = store.get(conditions, Waters, partial(seep, structure, materials, steps))
+        with outcome.timed("static"):
+            advance = partial(static.advance, structure, materials, state, steps, settings, on_step, gauges, waters)
+            state = store.get(last, static.State, advance)
         outcome.states.append(state)
         done = end
     progress("static", done, done, "done")
@@ -206,7 +217,7 @@ def _seismic_task(
         [structure.shaken_supports.held, structure.modal_supports.held],
         settings,
     )
-    inputs = structure, model.materials, state, model.steps[-1].reservoir, model.motions
+    inputs = structure, model.materials, state, model.steps[-1].pool, model.motions
     return name, partial(shake, *inputs, settings, gauges, traced=traced)
 
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from damwright.case import Case
 from damwright.fem.earthquake import MAX_STEPS, Earthquake, Event, default_time_step
 from damwright.fem.gauges import Gauge, GaugeSpec, place_gauges
@@ -14,17 +12,16 @@ from damwright.fem.resolution import coarse_cells
 from damwright.fem.stages import Step, lift_tops, plan
 from damwright.fem.static_laws import DuncanChang
 from damwright.fem.structure import Structure
-from damwright.fem.supports import Boundary, loose_cell
+from damwright.fem.supports import Boundary
 from damwright.inputs.errors import InputError
 from damwright.inputs.gauges import read_gauges
 from damwright.inputs.motions import Motion
-from damwright.inputs.quantities import STRAIN_UNITS
 from damwright.meshes.files import read_mesh
 from damwright.meshes.generator import GROUND, UPSTREAM, generate
+from damwright.meshes.geometry import FOUNDATION
 from damwright.meshes.mesh import Mesh
+from damwright.requirements import check_built, check_creep, check_dragged, check_shakable, check_water
 from damwright.schema import Gauges, Tables
-
-_LARGEST_CREEP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,54 +55,57 @@ def build(case: Case, like: Model | None = None) -> Model:
         else:
             structure = _structure(tables)
         materials = assign(structure.mesh, tables.materials)
-        creeps, timing = bool(materials.creep_laws), _check_creep(tables, materials)
-        same = like is not None and like.structure is structure and like.tables.stages == tables.stages
-        same = same and like is not None and bool(like.materials.creep_laws) == creeps
-        steps = like.steps if like and same else plan(structure, tables.stages, creeps)
-        same = same and like is not None and like.tables.gauges == tables.gauges
-        gauges = like.gauges if like and same else _gauges(tables.gauges, structure.mesh, steps)
-        notices = _notices(structure.mesh, steps[-1]) + timing
+        notices, creeps = check_creep(tables, materials), bool(materials.creep_laws)
+        tailwater = _tailwater(tables, structure.mesh, materials)
+        if like is not None and (like.structure, _plan(like)) == (structure, (tables.stages, creeps, tailwater)):
+            steps, gauges = like.steps, like.gauges if like.tables.gauges == tables.gauges else None
+        else:
+            steps, gauges = plan(structure, tables.stages, creeps, tailwater), None
+        gauges = _gauges(tables.gauges, structure.mesh, steps) if gauges is None else gauges
+        notices = (
+            check_built(structure.mesh, steps[-1]) + notices + check_water(tables, structure.mesh, materials, steps)
+        )
         model = Model(tables, structure, materials, steps, gauges, {}, None, notices)
         if (earthquake := tables.earthquake) is None:
             return model
-        _check_shakable(structure, materials, steps[-1])
-        if not earthquake.suite:
-            return _shaken(model, earthquake, "earthquake", like)
+        check_shakable(structure, materials, steps[-1])
         suite = {
-            name: _shaken(model, earthquake.member(name), f"earthquake.suite.{name}", like and like.suite.get(name))
-            for name in earthquake.suite
+            name: _shaken(model, earthquake.member(name) if name else earthquake, name, like)
+            for name in earthquake.suite or [""]
         }
     notices = list(dict.fromkeys(notice for member in suite.values() for notice in member.notices))
-    return replace(next(iter(suite.values())), tables=tables, notices=notices, suite=suite)
+    return replace(next(iter(suite.values())), tables=tables, notices=notices, suite=suite if earthquake.suite else {})
 
 
-def _shaken(model: Model, earthquake: Earthquake, place: str, like: Model | None) -> Model:
-    """The model under one event."""
-    before, event = like and like.tables.earthquake, set(Event.model_fields)
+def _plan(model: Model) -> object:
+    return model.tables.stages, bool(model.materials.creep_laws), model.steps[0].tailwater
+
+
+def _tailwater(tables: Tables, mesh: Mesh, materials: Materials) -> float | None:
+    """By default a generated foundation that is pervious is full to the river's bed."""
+    dam = tables.dam
+    if tables.seepage.tailwater is None and dam and dam.foundation and materials.pervious[mesh.zones[FOUNDATION]].any():
+        return dam.floor
+    return tables.seepage.tailwater
+
+
+def _shaken(model: Model, earthquake: Earthquake, name: str, like: Model | None) -> Model:
+    """The model under one event, which has a name in a suite. Motions taken from `like` bring no notices."""
+    place, like = f"earthquake.suite.{name}" if name else "earthquake", like.suite.get(name) if like and name else like
+    before, event, notices = like and like.tables.earthquake, set(Event.model_fields), list[str]()
     if like and before and before.model_dump(include=event) == earthquake.model_dump(include=event):
-        motions, notices = like.motions, like.notices
+        motions = like.motions
     else:
         motions, notices = _motions(earthquake, model.mesh, place)
         notices += coarse_cells(model.mesh, model.materials, model.steps[-1].active, motions, model.structure.massless)
-        notices += _dragged(model.structure, motions)
-        member = place.removeprefix("earthquake").removeprefix(".suite.")
-        notices = model.notices + [f"Under '{member}': " * bool(member) + notice for notice in notices]
+        notices += check_dragged(model.structure, motions)
+    notices = model.notices + [f"Under '{name}': " * bool(name) + notice for notice in notices]
     cycles = _cycles(earthquake, model.materials, place)
     for part in model.materials.parts:
         if cycles and isinstance(part.material.static, DuncanChang) and part.material.residual is None:
-            notices = [*notices, f"Material '{part.name}' has no `residual` law, so it takes no residual strain."]
+            notices.append(f"Material '{part.name}' has no `residual` law, so it takes no residual strain.")
     tables = model.tables.model_copy(update={"earthquake": earthquake})
     return replace(model, tables=tables, motions=motions, cycles=cycles, notices=notices)
-
-
-def _dragged(structure: Structure, motions: dict[str, Motion]) -> list[str]:
-    held = structure.shaken_supports.held
-    axes = [axis for axis in motions if structure.base.size and held[:, structure.mesh.axes.index(axis)].any()]
-    notice = (
-        f"The base absorbs, but some nodes are held along {' and '.join(axes)}: they move as the outcrop does, and "
-        "drag the ground with them. Make the sides absorbing or tied."
-    )
-    return [notice] if axes else []
 
 
 def _geometry(tables: Tables) -> object:
@@ -160,53 +160,6 @@ def _gauges(table: Gauges, mesh: Mesh, steps: list[Step]) -> list[Gauge]:
         raise
 
 
-def _check_creep(tables: Tables, materials: Materials) -> list[str]:
-    """Refuses creep that cannot be computed, and gives notices of time that does not count."""
-    if not materials.creep_laws:
-        idle = [stage.name for stage in tables.stages if stage.waits]
-        return [f"No material has a `creep` law, so nothing happens in stage '{name}'." for name in idle[:1]]
-    for name, law in materials.creep_laws.items():
-        place = f"materials.{name}.creep"
-        if law.d > 0 and not isinstance(tables.materials[name].static, DuncanChang):
-            cause = "shear creep needs a stress level, and a linear static law has none"
-            raise InputError(cause, "Use Duncan-Chang, or set d = 0.", place=f"{place}.d")
-        if max(law.b, law.c, law.d) * STRAIN_UNITS[law.strain_units] > _LARGEST_CREEP:
-            cause = f"b, c or d is a strain of over {_LARGEST_CREEP:.0%}"
-            raise InputError(cause, "Check `strain_units`.", place=place)
-    for index, stage in enumerate(tables.stages):
-        if stage.date is None and (index or not stage.initial or len(tables.stages) == 1):
-            cause = f"a `creep` law needs the date of every stage, and '{stage.name}' has none"
-            raise InputError(cause, "Give the day on which it ends, as date = 2005-06-30.", place=f"stages.{index}")
-    first = next(stage for stage in tables.stages if stage.date)
-    sudden = first.start is None and first.fill_to is not None
-    return [f"Stage '{first.name}' has no `start`, so its fill is placed at once and creeps only afterwards."] * sudden
-
-
-def _check_shakable(structure: Structure, materials: Materials, last: Step) -> None:
-    if structure.modal_supports.equations(structure.mesh.nodes_of(last.active)).max() < 0:
-        raise InputError("every node is held, so nothing can shake", "Hold fewer nodes.", place="boundary")
-    if structure.massless[last.active].all():
-        raise InputError("every cell is massless", "Name the foundation's zones alone.", place="boundary.massless")
-    if structure.sides.size and (cell := loose_cell(structure.mesh, structure.modal_supports, last.active)) is not None:
-        cause = f"in the earthquake only the sides hold the cell at {structure.mesh.describe_cell(cell)}"
-        raise InputError(cause, "Make the base fixed or absorbing.", place="boundary.absorbing")
-    for part in materials.parts:
-        material, place = part.material, f"materials.{part.name}"
-        if not last.active[part.cells].any():
-            continue
-        if material.dynamic is None:
-            raise InputError("an earthquake needs a `dynamic` law", "Add one, or remove [earthquake].", place=place)
-        if material.density == 0:
-            raise InputError("an earthquake needs mass", "Give a density above 0.", place=f"{place}.density")
-        if not isinstance(material.static, DuncanChang):
-            if getattr(material.dynamic, "reference_strain", None) == "strength":
-                cause = "a linear static law has no strength"
-                raise InputError(cause, "Give a number.", place=f"{place}.dynamic.reference_strain")
-            if material.residual is not None and material.residual.c4 > 0:
-                cause = "residual shear strain needs a stress level, and a linear static law has none"
-                raise InputError(cause, "Use Duncan-Chang, or set c4 = 0.", place=f"{place}.residual.c4")
-
-
 def _motions(earthquake: Earthquake, mesh: Mesh, place: str) -> tuple[dict[str, Motion], list[str]]:
     try:
         motions, notices = earthquake.load(mesh.axes)
@@ -229,13 +182,3 @@ def _cycles(earthquake: Earthquake, materials: Materials, place: str) -> float |
         cause = "a `residual` law needs the number of cycles"
         raise InputError(cause, "Give `magnitude` or `cycles`.", place=place)
     return earthquake.equivalent_cycles
-
-
-def _notices(mesh: Mesh, last: Step) -> list[str]:
-    notices = list(mesh.notices)
-    if (absent := np.flatnonzero(~last.active)).size:
-        notices.append(f"{absent.size} cells are never placed, the first at {mesh.describe_cell(absent[0])}.")
-    if (pieces := mesh.pieces(last.active)).any():
-        where = mesh.describe_cell(np.flatnonzero(last.active)[pieces.argmax()])
-        notices.append(f"The model is in {pieces.max() + 1} pieces that share no face; one is at {where}.")
-    return notices

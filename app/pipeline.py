@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from damwright import outputs, prediction, refinement
 from damwright.analyses import Outcome, Progress, analyse, follow_with_slab, search_slopes, slope_section
 from damwright.case import Case
+from damwright.fem.static import empty_site
 from damwright.folder import SUMMARY, ResultsFolder
 from damwright.inputs.errors import ConvergenceError, InputError
 from damwright.model import Model, build
@@ -53,7 +54,7 @@ def check(case: Case) -> Checked:
     model, records = build(case) if case.tables.stages else None, None
     if model and case.tables.slopes:
         with case.blamed():
-            slope_section(model)
+            slope_section(model, empty_site(model.structure))
     if case.tables.monitoring is not None:
         from damwright.monitoring.records import read_records
 

@@ -12,6 +12,7 @@ from damwright.fem.laboratory.settings import Calibration
 from damwright.fem.link_laws import Interface, Joints, Limits
 from damwright.fem.materials import Material
 from damwright.fem.residual_laws import PermanentSettings
+from damwright.fem.seepage import SeepageSettings
 from damwright.fem.slopes import Slopes
 from damwright.fem.stages import Stage
 from damwright.fem.static import StaticSettings
@@ -77,6 +78,7 @@ class Tables(Spec):
     joints: Joints = Joints()
     limits: Limits = Limits()
     stages: Annotated[list[Stage], Field(max_length=500)] = Field(default_factory=list)
+    seepage: SeepageSettings = SeepageSettings()
     static: StaticSettings = StaticSettings()
     earthquake: Earthquake | None = None
     permanent: PermanentSettings = PermanentSettings()

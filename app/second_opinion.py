@@ -7,6 +7,7 @@ import numpy as np
 from damwright.analyses import Outcome
 from damwright.fem.screening import swaisgood
 from damwright.fem.slope_section import soil_cells
+from damwright.inputs.quantities import Array, Mask
 from damwright.meshes.geometry import FOUNDATION
 from damwright.model import Model
 from damwright.results import Results
@@ -46,16 +47,33 @@ def second_opinion(model: Model, outcome: Outcome) -> Results:
             f"Shear strain passes {LARGE_STRAIN:.0%} in {strained.sum()} cells. An equivalent-linear analysis does "
             "not hold there, so the response and settlement need a nonlinear check."
         )
-    exposed = np.zeros(mesh.cell_count, dtype=bool)
-    if reservoir is not None:
-        faces = model.structure.wetted
-        exposed[mesh.faces.owner[faces[mesh.points[mesh.faces.nodes[faces], -1].min(axis=1) < reservoir]]] = True
-    exposed[mesh.zones.get(FOUNDATION, [])] = True
-    if wet := [part.name for part in model.materials.parts if (exposed & soil)[part.cells].any()]:
-        statements.append(
-            f"Soil in the foundation or against the reservoir may be saturated: {', '.join(wet)}. If it is loose, it "
-            "may liquefy. Liquefaction is not modelled, and none of these figures holds if it occurs."
-        )
-    else:
-        statements.append("All soil is taken as dry. Liquefaction of any saturated soil is not modelled.")
+    statements.append(_liquefaction(model, soil, outcome.states[-1].saturation))
     return Results({"second_opinion": found | {"statements": statements}, "notices": []}, {}, {}, {})
+
+
+def _liquefaction(model: Model, soil: Mask, saturation: Array) -> str:
+    mesh, last = model.mesh, model.steps[-1]
+    exposed = np.zeros(mesh.cell_count, dtype=bool)
+    if last.reservoir is not None:
+        faces = model.structure.wetted
+        exposed[mesh.faces.owner[faces[mesh.points[mesh.faces.nodes[faces], -1].min(axis=1) < last.reservoir]]] = True
+    if last.tailwater is not None:
+        exposed |= mesh.centroids[:, -1] < last.tailwater
+    exposed[mesh.zones.get(FOUNDATION, [])] = True
+    saturated = saturation > 0
+    # With no water in the model, the seepage says nothing of a foundation's water table.
+    doubtful = exposed & ~(model.materials.pervious & saturated.any())
+    statements = [
+        f"{what}: {', '.join(names)}."
+        for what, cells in (
+            ("Soil is saturated below the phreatic surface", saturated),
+            ("Soil in the foundation or against the water has no pore pressure here, but may be saturated", doubtful),
+        )
+        if (names := [part.name for part in model.materials.parts if (cells & soil)[part.cells].any()])
+    ]
+    if not statements:
+        return "All soil is taken as dry. Liquefaction of any saturated soil is not modelled."
+    return " ".join(statements) + (
+        " If it is loose, it may liquefy. Neither liquefaction nor any rise of pore pressure in shaking is modelled, "
+        "and none of these figures holds if it occurs."
+    )

@@ -24,7 +24,7 @@ def slope_results(model: Model, outcome: Outcome) -> Results:
     settings, critical = model.tables.slopes, outcome.slopes
     if settings is None or critical is None:
         return Results({"notices": []}, {}, {}, {})
-    section, y = slope_section(model)
+    section, y = slope_section(model, outcome.states[-1])
     depth, notices = settings.depth(section), []
     phreatic = section.phreatic
     levels = {"ground": section.top, "base": section.base, "water": np.maximum(section.pool, phreatic)}

@@ -99,7 +99,7 @@ def _static(model: Model, states: list[State]) -> Summary:
             **_largest("max_stress_level", model.materials.stress_level(state.stress)[state.active], places),
             "reservoir": pools[stage.name],
             "yielded_cells": int(state.yielded.sum()),
-            "weight": float(GRAVITY * (model.materials.density * mesh.volumes) @ state.active),
+            "weight": float(GRAVITY * (model.materials.wet_density(state.saturation) * mesh.volumes) @ state.active),
             "base_reaction": float(state.reaction[-1]),
             "load": state.load.tolist(),
             "reaction": state.reaction.tolist(),

@@ -1,5 +1,6 @@
-"""The one adapter to the sparse direct solver, for symmetric positive definite matrices."""
+"""The one adapter to the sparse direct solver, for symmetric positive definite matrices and a few others."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,3 +60,16 @@ class Analysis:
             return None
         assert isinstance(handle, rslab.Ldlt)
         return Factor(handle) if handle.inertia[0] == handle.n else None
+
+
+def solve_unsymmetric(matrix: sparse.csr_array, right: Array) -> Array:
+    """One solution, for a matrix with a positive diagonal. Rows may differ in size by many orders."""
+    scale = 1 / matrix.diagonal()
+    matrix, right = sparse.csr_array(matrix * scale[:, None]), right * scale
+    with suppress(RuntimeError, ValueError):
+        factor = rslab.lu(matrix, ordering="amd")
+        solution: Array = factor.solve(right)
+        solution += factor.solve(right - matrix @ solution)
+        if np.abs(right - matrix @ solution).max() <= _BACKWARD_ERROR * (abs(matrix) @ np.abs(solution)).max():
+            return solution
+    raise ConvergenceError("the equations are singular")

@@ -2,28 +2,60 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from damwright.fem.creep import CreepLaw
 from damwright.fem.dynamic_laws import DynamicLaw
 from damwright.fem.residual_laws import ResidualLaw
 from damwright.fem.static_laws import StaticLaw
+from damwright.fem.wetting import WettingLaw
 from damwright.inputs.errors import InputError
-from damwright.inputs.quantities import Array, Indices
+from damwright.inputs.quantities import WATER_DENSITY, Array, Indices, Mask
 from damwright.inputs.schema import Spec
 from damwright.meshes.mesh import Mesh
+
+Density = Annotated[float, Field(ge=0, le=10, description="Density is in t/m3: 2160 kg/m3 is 2.16.")]
+Conductivity = Annotated[float, Field(ge=1e-12, le=10, description="It is in m/s: 1e-5 cm/s is 1e-7.")]
+
+
+class Permeability(Spec):
+    horizontal: Conductivity
+    vertical: Conductivity
+
+
+Permeable = Annotated[
+    Annotated[Conductivity, Tag("number")] | Annotated[Permeability, Tag("table")],
+    Discriminator(lambda value: "table" if isinstance(value, dict | Permeability) else "number"),
+]
 
 
 class Material(Spec):
     zones: Annotated[list[str], Field(min_length=1)] | None = None  # glob patterns; default: its own name
-    density: Annotated[float, Field(ge=0, le=10, description="Density is in t/m3: 2160 kg/m3 is 2.16.")]
+    density: Density
+    saturated_density: Density | None = None
+    permeability: Permeable | None = None  # without one it is impervious, and its stress is total
     static: StaticLaw
     dynamic: DynamicLaw | None = None
     residual: ResidualLaw | None = None
     creep: CreepLaw | None = None
+    wetting: WettingLaw | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.permeability is None:
+            if self.wetting is not None or self.saturated_density is not None:
+                raise ValueError("no water enters a material without a `permeability`. Give one in m/s.")
+        elif self.saturated_density is None:
+            raise ValueError("a pervious material needs its `saturated_density`. Give it in t/m3.")
+        elif not max(self.density, WATER_DENSITY) <= self.saturated_density < self.density + WATER_DENSITY:
+            raise ValueError(
+                "saturated_density must be over that of water, and between density and 1 t/m3 more. "
+                "Give the whole density, not the buoyant one."
+            )
+        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +75,31 @@ class Materials:
     @property
     def density(self) -> Array:
         return np.array([part.material.density for part in self.parts])[self.index]
+
+    @property
+    def permeability(self) -> Array:
+        """Horizontal and vertical (2, cells) [m/s]; 0 in impervious cells."""
+        given = [part.material.permeability for part in self.parts]
+        pairs = [(k.horizontal, k.vertical) if isinstance(k, Permeability) else (k or 0.0,) * 2 for k in given]
+        return np.asarray(np.array(pairs)[self.index].T)
+
+    @property
+    def pervious(self) -> Mask:
+        return np.asarray(self.permeability[1] > 0)
+
+    def wet_density(self, saturation: Array) -> Array:
+        """Of cells with these shares under water."""
+        full = np.array([part.material.saturated_density or part.material.density for part in self.parts])[self.index]
+        return np.asarray(self.density + saturation * (full - self.density))
+
+    def collapse(self, stress: Array, flooded: Array) -> Array:
+        """The volumetric and shear strain (2, cells) when these shares of the cells first go under water."""
+        strains = np.zeros((2, len(flooded)))
+        for part in self.parts:
+            if (law := part.material.wetting) is not None:
+                own = stress[part.cells]
+                strains[:, part.cells] = law.strains(own, part.material.static.stress_level(own))
+        return strains * flooded
 
     @property
     def creep_laws(self) -> dict[str, CreepLaw]:

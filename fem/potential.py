@@ -1,4 +1,4 @@
-"""Strain that a cell would take if it were free: from shaking, or from creep."""
+"""Strain that a cell would take if it were free: from shaking, creep or wetting."""
 
 import numpy as np
 

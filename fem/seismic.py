@@ -138,7 +138,8 @@ class _Model:
         self.mesh, self.settings, self.active = structure.mesh, settings, state.active
         mesh, self.system = structure.mesh, structure.system_on(structure.shaken_supports, state.active)
         self.softening = Softening(materials, state, settings)
-        self.density = materials.density * state.active * np.where(structure.massless, _MASSLESS, 1.0)
+        self.density = materials.wet_density(state.saturation) * state.active
+        self.density[structure.massless] *= _MASSLESS
         expansion = self.system.expansion
         self.water = sparse.csr_array((mesh.points.size,) * 2)
         if reservoir is not None and settings.added_mass != "none":

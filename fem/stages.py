@@ -95,6 +95,12 @@ class Step:
     pressures: Mapping[str, float] = field(default_factory=dict)
     day: float = 0.0  # the ordinal of its date, in a case with creep
     days: float = 0.0  # how long it takes
+    tailwater: float | None = None
+
+    @property
+    def pool(self) -> float | None:
+        """The level of the water on the wetted faces."""
+        return max((level for level in (self.reservoir, self.tailwater) if level is not None), default=None)
 
 
 def lift_tops(stages: Sequence[Stage], base: float) -> list[float]:
@@ -111,10 +117,12 @@ def _tops(start: float, end: float, count: int) -> list[float]:
     return [float(level) for level in np.linspace(start, end, count + 1)[1:]]
 
 
-def plan(structure: Structure, stages: Sequence[Stage], creeps: bool = False) -> list[Step]:
+def plan(
+    structure: Structure, stages: Sequence[Stage], creeps: bool = False, tailwater: float | None = None
+) -> list[Step]:
     """The load steps of all stages, each checked to be a model that can be solved. Time passes only if it `creeps`."""
     nothing = np.zeros(structure.mesh.cell_count, dtype=bool)
-    steps = [Step("", "", nothing, nothing)]
+    steps = [Step("", "", nothing, nothing, tailwater=tailwater)]
     filled, clock = None, next((day.toordinal() for stage in stages if (day := stage.start or stage.date)), 0)
     for index, stage in enumerate(stages):
         place = f"stages.{index}"

@@ -9,17 +9,18 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from damwright.fem import surface, tensors
+from damwright.fem import tensors
+from damwright.fem.loading import loads
 from damwright.fem.materials import Materials
 from damwright.fem.potential import strain_potential
 from damwright.fem.redistribution import Redistribution
+from damwright.fem.seepage import Water, Waters
 from damwright.fem.stages import Step
 from damwright.fem.structure import Structure
 from damwright.fem.threads import single_threaded_blas
 from damwright.inputs.errors import ConvergenceError
-from damwright.inputs.quantities import GRAVITY, Array, Indices, Mask, Single
+from damwright.inputs.quantities import GRAVITY, Array, Mask, Single
 from damwright.inputs.schema import Spec
-from damwright.meshes.sets import named_faces
 
 # A step is halved if its two solutions differ by more than this share of the largest displacement so far.
 # New cells start from a guess, so a lift's always differ, and the number of lifts is the user's choice.
@@ -42,7 +43,7 @@ class State:
 
     active: Mask
     displacement: Array  # (nodes, axes) [m]
-    stress: Array  # (cells, 6) [kPa], compression positive
+    stress: Array  # (cells, 6) [kPa], compression positive; effective in pervious cells
     past_loading: Array  # (cells,): the largest value of the loading function so far
     yielded: Mask  # (cells,): shed stress in this step, in tension or in shear
     bending: Array  # (dofs,): the nodal forces of the cells' varying stress fields
@@ -54,6 +55,11 @@ class State:
     history: Single  # (frames, nodes) [m]: the settlement after each of the stage's `filmed` steps
     creep: Array  # (2, cells): the volumetric and shear strain of creep so far
     track: Array  # (steps, gauges, axes) [m]: the displacement after each of the stage's steps, if gauges were given
+    pore_pressure: Array  # these four are those of `Water`
+    saturation: Array
+    gradient: Array
+    flow: float
+    soaked: Array  # (cells,): the largest saturation so far
 
 
 def empty_site(structure: Structure) -> State:
@@ -75,6 +81,11 @@ def empty_site(structure: Structure) -> State:
         history=np.zeros((0, len(mesh.points)), dtype=np.float32),
         creep=np.zeros((2, cells)),
         track=np.zeros((0, 0, mesh.dimension)),
+        pore_pressure=np.zeros(len(mesh.points)),
+        saturation=np.zeros(cells),
+        gradient=np.zeros((cells, mesh.dimension)),
+        flow=0.0,
+        soaked=np.zeros(cells),
     )
 
 
@@ -92,12 +103,13 @@ def advance(
     settings: StaticSettings,
     on_step: Callable[[str], None] = lambda label: None,
     gauges: sparse.csr_array | None = None,
+    waters: Waters | None = None,
 ) -> State:
     """The state after these load steps. `gauges` takes nodal values to the points that are to be tracked."""
     increment, history, track = _Increment(structure, materials, settings), [], []
     for number, step in enumerate(steps):
         try:
-            state = increment.take(state, step)
+            state = increment.take(state, step, Water.none(structure.mesh) if waters is None else waters[number])
         except ConvergenceError as error:
             raise ConvergenceError(f"stage '{step.stage}', {step.label}: {error}") from error
         if number in filmed(len(steps)):
@@ -105,22 +117,6 @@ def advance(
         track.append(state.displacement[:0] if gauges is None else gauges @ state.displacement)
         on_step(f"{step.stage}, {step.label}")
     return replace(state, history=np.array(history, dtype=np.float32), track=np.array(track))
-
-
-def loads(structure: Structure, materials: Materials, step: Step) -> Array:
-    """All nodal loads (nodes, axes) at the end of a step."""
-    mesh = structure.mesh
-    force = np.zeros(mesh.points.shape)
-    force[:, -1] = -GRAVITY * mesh.node_volumes @ (materials.density * np.where(step.placing, step.weight, step.active))
-
-    def built(faces: Indices) -> Indices:
-        return faces[step.active[mesh.faces.owner[faces]]]
-
-    if step.reservoir is not None:
-        force += surface.water_force(mesh, built(structure.wetted), step.reservoir)
-    for name, pressure in step.pressures.items():
-        force += surface.pressure_force(mesh, built(named_faces(mesh, name, "pressures")), pressure)
-    return force
 
 
 class _Increment:
@@ -133,11 +129,11 @@ class _Increment:
     def _resistance(self, state: State) -> Array:
         return self.elements.resisting_force(state.stress) + state.bending + self.links.force(state.traction)
 
-    def take(self, state: State, step: Step) -> State:
+    def take(self, state: State, step: Step, water: Water) -> State:
         """Apply the step's loads: at once, or in smaller parts where the fill responds too unevenly for that."""
-        load = loads(self.structure, self.materials, step).ravel()
+        load = loads(self.structure, self.materials, step, water).ravel()
         before = self._resistance(state)
-        born = step.active & ~state.active
+        born, flooded = step.active & ~state.active, (water.saturation - state.soaked).clip(min=0)
         movement, done, part = np.zeros_like(load), 0.0, 1.0
         current = replace(state, active=step.active)
         while done < 1:
@@ -148,6 +144,7 @@ class _Increment:
                     before + (done + part) * (load - before),
                     guess,
                     step.days * part,
+                    flooded * part,
                     patient=part <= _SMALLEST_PART,
                 )
                 size = max(np.abs(state.displacement).max(), np.abs(movement + moved).max(), self.mesh.tolerance)
@@ -170,10 +167,12 @@ class _Increment:
         if not np.abs(reaction + applied.sum(axis=0)).max() <= _BALANCE * scale:
             raise ConvergenceError("reactions do not balance the loads. Check for extreme contrasts of stiffness.")
         displacement, datum = self._moved(state, step, movement.reshape(applied.shape))
-        return replace(current, displacement=displacement, datum=datum, load=applied.sum(axis=0), reaction=reaction)
+        current = replace(current, displacement=displacement, datum=datum, load=applied.sum(axis=0), reaction=reaction)
+        current = replace(current, pore_pressure=water.pressure, gradient=water.gradient, flow=water.flow)
+        return replace(current, saturation=water.saturation, soaked=state.soaked + flooded)
 
     def _midpoint(
-        self, state: State, load: Array, guess: Array | float, days: float, patient: bool
+        self, state: State, load: Array, guess: Array | float, days: float, flooded: Array, patient: bool
     ) -> tuple[State, Array, float]:
         """The stresses under a load, the movement (dofs,), and how far that is from the first solution's."""
         unbalanced, links, present = (
@@ -184,12 +183,12 @@ class _Increment:
         moduli = self.materials.moduli(state.stress + guess, state.past_loading) * state.active
         shear = links.tangent_shear(state.gap, state.traction, 0 * state.gap, 0 * state.gap)
         springs = links.stiffness(state.gap[:, 0] <= 0, shear) * present
-        _, relief, force = self._free_strain(state, state.stress + guess, moduli, days)
+        _, relief, force = self._free_strain(state, state.stress + guess, moduli, days, flooded)
         first = self.structure.displacement(moduli, springs, unbalanced + force)
         change, slip = tensors.elastic_stress(moduli, self.elements.strain(first)) - relief, links.gaps(first) * present
         moduli = self.materials.moduli(state.stress + change / 2, state.past_loading) * state.active
         shear = links.tangent_shear(state.gap, state.traction, slip, springs * slip)
-        creep, relief, force = self._free_strain(state, state.stress + change / 2, moduli, days)
+        creep, relief, force = self._free_strain(state, state.stress + change / 2, moduli, days, flooded)
         solver = Redistribution(
             self.structure,
             self.materials,
@@ -214,16 +213,14 @@ class _Increment:
         return after, found.movement, float(np.abs(found.movement - first).max())
 
     def _free_strain(
-        self, state: State, stress: Array, moduli: Array, days: float
+        self, state: State, stress: Array, moduli: Array, days: float, flooded: Array
     ) -> tuple[Array, Array | float, Array | float]:
-        """The step's creep at this stress, the stress that it would relieve in a held cell, and its nodal forces.
-
-        Any strain that needs no change of stress enters the step here, as a strain potential.
-        """
+        """The step's creep; the stress that it and wetting would relieve in a held cell; and that stress's forces."""
         creep = self.materials.creep(stress, state.creep, days) * state.active
-        if not creep.any():
+        free = creep + self.materials.collapse(stress, flooded) if flooded.any() else creep
+        if not free.any():
             return creep, 0.0, 0.0
-        relief = tensors.elastic_stress(moduli, strain_potential(stress, *creep))
+        relief = tensors.elastic_stress(moduli, strain_potential(stress, *free))
         return creep, relief, self.elements.resisting_force(relief)
 
     def _first_guess(self, born: Mask, weight: float) -> Array:

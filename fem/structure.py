@@ -12,9 +12,9 @@ from damwright.fem.link_laws import Interface, Joints
 from damwright.fem.linking import link
 from damwright.fem.supports import Boundary, Supports, absorbing_faces, build_supports
 from damwright.inputs.errors import InputError
-from damwright.inputs.quantities import Array, Mask
+from damwright.inputs.quantities import Array, Indices, Mask
 from damwright.meshes.mesh import Mesh
-from damwright.meshes.sets import named_faces
+from damwright.meshes.sets import all_faces
 
 
 class Structure:
@@ -43,8 +43,9 @@ class Structure:
             raise InputError(cause, "Mesh a foundation under it, or remove the joint.", place="joints.perimeter")
         for supports in (self.supports, self.modal_supports, self.shaken_supports):
             supports.held[grounded] = False
-        wetted = [named_faces(mesh, name, "boundary.wetted") for name in boundary.wetted]
-        self.wetted = np.unique(np.concatenate([np.empty(0, dtype=np.intp), *wetted]))  # rows of mesh.faces
+        self.wetted, self.drained = (
+            all_faces(mesh, getattr(boundary, key), f"boundary.{key}") for key in ("wetted", "drained")
+        )
         self._system: System | None = None
         self._factored: tuple[Array, Factor] | None = None
         self._assembled: tuple[Array, Array] | None = None
@@ -61,6 +62,13 @@ class Structure:
     @cached_property
     def _pattern(self) -> Pattern:
         return Pattern(self.elements, self.links.nodes)
+
+    def exposure(self, active: Mask) -> tuple[Indices, Indices, Indices]:
+        """The outer faces of these cells: wetted, otherwise open to air or tailwater, and closed by a support."""
+        outer = self.mesh.outer_faces(active)
+        wetted = np.isin(outer, self.wetted)
+        closed = ~wetted & self.supports.hold(self.mesh, outer) & ~np.isin(outer, self.drained)
+        return outer[wetted], outer[~wetted & ~closed], outer[closed]
 
     def system(self, active: Mask) -> System:
         """The equations of the cells in place. The latest are kept, with their ordering."""

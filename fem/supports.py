@@ -13,7 +13,7 @@ from damwright.inputs.quantities import Array, Indices, Mask
 from damwright.inputs.schema import Spec
 from damwright.meshes.faces import area_vectors
 from damwright.meshes.mesh import Mesh
-from damwright.meshes.sets import named_faces, named_nodes, square_supports
+from damwright.meshes.sets import all_faces, named_nodes, square_supports
 
 Speed = Annotated[float, Field(ge=10, le=1e5, description="Speeds are in m/s.")]
 
@@ -38,6 +38,7 @@ class Boundary(Spec):
     held: dict[Literal["x", "y", "z"], list[str]] = Field(default_factory=dict)
     tied: list[str] = Field(default_factory=list)
     wetted: list[str] = Field(default_factory=list)
+    drained: list[str] = Field(default_factory=list)  # supported faces that let water out, as free ones do
     absorbing: list[str] = Field(default_factory=list)
     half_space: HalfSpace | None = None
     massless: list[str] = Field(default_factory=list)  # zones
@@ -56,6 +57,12 @@ class Supports:
     held: Mask  # (nodes, axes)
     leader: Indices  # for each node, the node that it moves with: itself, unless it is tied
 
+    def hold(self, mesh: Mesh, faces: Indices) -> Mask:
+        """Whether each of these rows of `mesh.faces` lies against a support, or is tied to another."""
+        nodes = mesh.faces.nodes[faces]
+        tied = np.bincount(self.leader, minlength=len(self.leader))[self.leader] > 1
+        return np.asarray(self.held[nodes, _normal_axes(mesh, faces)[:, None]].all(axis=1) | tied[nodes].all(axis=1))
+
     def equations(self, present: Mask) -> Indices:
         """Each dof's equation, or -1 where it is held or its node is not yet present."""
         free = present[:, None] & ~self.held
@@ -69,8 +76,7 @@ class Supports:
 def absorbing_faces(mesh: Mesh, boundary: Boundary) -> tuple[Indices, Indices]:
     """Rows of `mesh.faces`: the base, and the sides, which are those on upright planes of the bounding box."""
     place = "boundary.absorbing"
-    named = [named_faces(mesh, name, place) for name in boundary.absorbing]
-    faces = np.unique(np.concatenate([np.empty(0, dtype=np.intp), *named]))
+    faces = all_faces(mesh, boundary.absorbing, place)
     if not faces.size:
         return faces, faces
     if (inner := np.setdiff1d(faces, mesh.outer_faces(np.ones(mesh.cell_count, dtype=bool)))).size:

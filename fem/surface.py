@@ -59,11 +59,16 @@ class Samples:
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def pressure_force(mesh: Mesh, faces: Indices, pressure: float) -> Array:
-    """Nodal forces (nodes, axes) of a uniform pressure [kPa] that pushes on these rows of `mesh.faces`."""
+def pressure_force(mesh: Mesh, faces: Indices, pressure: Array | float, factor: Array | float = 1.0) -> Array:
+    """Nodal forces (nodes, axes) of a pressure [kPa] that pushes on these rows of `mesh.faces`.
+
+    It is uniform or given at nodes, and is multiplied by a `factor` for each face's cell.
+    """
     force = np.zeros(mesh.points.shape)
+    pressure, factor = np.broadcast_to(pressure, len(force)), np.broadcast_to(factor, mesh.cell_count)
     for samples in sample(mesh, faces):
-        np.add.at(force, samples.nodes, -pressure * samples.shape.swapaxes(1, 2) @ samples.areas)
+        local = np.matvec(samples.shape, pressure[samples.nodes]) * factor[mesh.faces.owner[samples.faces], None]
+        np.add.at(force, samples.nodes, -samples.shape.swapaxes(1, 2) @ (local[..., None] * samples.areas))
     return force
 
 

@@ -29,6 +29,11 @@ class CellKind:
         names = ["".join("0h1"[round(2 * value)] for value in corner) for corner in self.element.doflocs]
         return np.array([[name in node.split() for name in names] for node in self.corners], dtype=float)
 
+    @property
+    def reference_nodes(self) -> Array:
+        """Where each node stands in the reference cell, shape (nodes, axes)."""
+        return np.array([["0h1".index(mark) / 2 for mark in node.split()[0]] for node in self.corners])
+
     def shape(self, reference: Array) -> tuple[Array, Array]:
         """Values (points, nodes) and derivatives (points, nodes, axes) at reference points (points, axes)."""
         functions = [self.element.lbasis(reference.T, i) for i in range(len(self.element.doflocs))]

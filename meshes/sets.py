@@ -71,3 +71,8 @@ def named_faces(mesh: Mesh, name: str, place: str) -> Indices:
     if not chosen.any():
         raise InputError(f"the set '{name}' holds no face of a cell", "Name a set of faces.", place=place)
     return np.flatnonzero(chosen)
+
+
+def all_faces(mesh: Mesh, names: list[str], place: str) -> Indices:
+    """The rows of `mesh.faces` in any of these sets."""
+    return np.unique(np.concatenate([np.empty(0, dtype=np.intp), *(named_faces(mesh, name, place) for name in names)]))

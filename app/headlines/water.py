@@ -6,9 +6,9 @@ from typing import Any
 from damwright.headlines.table import Row, Table, extreme, figure, place
 
 _CORE = {
-    "arching": "Arching: vertical stress / weight above",
-    "first_filling": "s3 / pool's pressure, rapid first filling",
-    "steady_seepage": "  under steady seepage",
+    "arching": "Vertical stress / weight above",
+    "first_filling": "s3 / pool, rapid first filling",
+    "steady_seepage": "s3 / pool, steady seepage",
 }
 
 
@@ -33,7 +33,8 @@ def water_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
         if key in core
     ]:
         remarks = [
-            "Below 1 the pool may crack the core. Judge by the first filling: seepage itself holds the other up."
+            "The pool may crack the core where s3 is below its pressure. Judge by the first filling: under steady "
+            "seepage, pore pressure alone keeps the ratio near 1."
         ]
         remarks *= "first_filling" in core
         remarks += ["The stress of filling is from a run with no reservoir."] * core["without_reservoir"]

@@ -1,7 +1,7 @@
 """Every verification problem."""
 
-from damwright.verification import laws, pystrata, quad4m, shake91, slabs, slopes, waves
+from damwright.verification import laws, pystrata, quad4m, shake91, slabs, slopes, water, waves
 
 PROBLEMS = [
-    problem for module in (slabs, waves, laws, shake91, pystrata, quad4m, slopes) for problem in module.PROBLEMS
+    problem for module in (slabs, waves, laws, shake91, pystrata, quad4m, water, slopes) for problem in module.PROBLEMS
 ]

@@ -129,3 +129,24 @@ def test_tables_and_figures_say_which_stress_they_show(plain):
     assert "Minor effective stress" in plain.plot("s3").axes[0].get_title("left")
     assert "Total head" in plain.plot("seepage-02-impound").axes[0].get_title("left")
     assert plain.plot("core-profile").axes[0].lines[0].get_xdata().min() < 0.7
+
+
+@pytest.mark.parametrize("kind", ["quad", "tetra"])
+def test_own_mesh_has_seepage_with_no_core(tmp_path, kind):
+    """A block with the same level on both sides holds still water."""
+    tables = dict(materials={"all": soil("*", 1e5, 1e-5)}, seepage=dict(tailwater=2.5))
+    tables |= dict(boundary=dict(fixed=["bottom"]), stages=[dict(name="place", place=["*"])])
+    results = damwright.run(case_of(tmp_path, tables, box(kind, cells=(2, 2, 4))))
+    line = results.tables["phreatic-line"]
+    assert line["z"].to_numpy() == pytest.approx(2.5, abs=1e-3)
+    assert (line["x"].iloc[0], line["x"].iloc[-1], line["line"].max()) == pytest.approx((0, 2, 1), abs=1e-5)
+    assert "core" not in results.summary
+    assert results.plot("seepage-01-place").axes
+
+
+def test_a_zone_named_core_is_checked_without_seepage(tmp_path):
+    dam = SECTION | dict(type="homogeneous", core=None, zones={"core": [[-5, -1], [5, -1], [5, 61], [-5, 61]]})
+    tables = dict(dam={key: value for key, value in dam.items() if value is not None}, materials=linear())
+    summary = damwright.run(case_of(tmp_path, tables | dict(stages=[FILL, IMPOUND]))).summary
+    assert "seepage" not in summary
+    assert summary["core"]["steady_seepage"]["ratio"] > summary["core"]["first_filling"]["ratio"] > 0

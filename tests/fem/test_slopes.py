@@ -11,6 +11,7 @@ from damwright.fem.slices import Slices
 from damwright.fem.sliding import histories, mass_shares, newmark
 from damwright.fem.slope_section import Section
 from damwright.fem.slopes import MASSES, search
+from damwright.fem.static import empty_site
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import GRAVITY, WATER_DENSITY
 from damwright.meshes.mesh import Mesh
@@ -64,6 +65,7 @@ def test_nodal_pore_pressure_is_interpolated_and_then_clipped(kind):
     x, z = np.random.default_rng(0).uniform((0, 0), (120, 20), (200, 2)).T
     section = wedge(kind, lambda x, z: 15 - x / 12 - z)
     assert section.pore_pressure(x, z) == pytest.approx(GRAVITY * (15 - x / 12 - z).clip(min=0), abs=0.02)
+    assert section.phreatic == pytest.approx(15 - section.x / 12, abs=0.15)
     sealed = wedge(kind, lambda x, z: 15 - x / 12 - z, pervious=~section.soil)
     assert not sealed.pore_pressure(x, z).any()
     assert key("a", sealed.fingerprint) != key("a", section.fingerprint)
@@ -101,7 +103,8 @@ def test_a_block_never_slides_back_and_slides_less_when_stronger():
 
 def test_histories_agree_with_the_whole_fields(tmp_path):
     model = build(case_of(tmp_path, small_dam(cell_size=8) | {"slopes": {}}))
-    outcome, section = analyse(model, Store()), slope_section(model)[0]
+    outcome = analyse(model, Store())
+    section = slope_section(model, outcome.states[-1])[0]
     result, stress, critical = outcome.seismic, outcome.states[-1].stress, outcome.slopes
     assert critical.values[1, 0] == pytest.approx(critical.values[1, 1], rel=0.1)  # the stresses' and Bishop's
     instants = np.round(result.frame_times / result.time_step).astype(int)
@@ -127,7 +130,8 @@ def test_histories_agree_with_the_whole_fields(tmp_path):
 def test_a_section_of_a_3d_dam_has_the_2d_dams_factor(tmp_path):
     found = []
     for three_d in (False, True):
-        section = slope_section(build(case_of(tmp_path, small_dam(three_d) | {"slopes": {}})))[0]
+        model = build(case_of(tmp_path, small_dam(three_d) | {"slopes": {}}))
+        section = slope_section(model, empty_site(model.structure))[0]
         slices = Slices(section, np.array([[80, 0, 0.35], [-75, 0, 0.35]]))
         found.append(slices.bishop(0.6))
     assert np.isfinite(found).all()
@@ -150,6 +154,28 @@ def test_a_suite_reports_slopes_and_a_second_opinion(tmp_path):
     crest = reading(results, "z60", "earthquake")
     assert opinion["freeboard_left"] == pytest.approx(7 + crest, abs=-0.2 * crest)  # the gauge is at the crest's middle
     assert all(results.plot(name).axes for name in ("slope-circles", "slope-history", "slope-masses"))
+
+
+def test_soil_that_seepage_saturates_may_liquefy(tmp_path):
+    tables = small_dam(cell_size=20, lifts=3)
+    tables["dam"]["type"] = "homogeneous"
+    del tables["dam"]["slab_thickness"], tables["materials"]["slab"], tables["stages"][1]
+    for water, words in (
+        ({}, "may be saturated"),
+        ({"permeability": 1e-4, "saturated_density": 2.3}, "phreatic surface"),
+    ):
+        tables["materials"]["rockfill"] |= water
+        found = damwright.run(case_of(tmp_path, tables), report=False).summary["second_opinion"]["statements"][-1]
+        assert f"{words}: rockfill. If it is loose" in found
+
+
+def test_a_pool_on_the_side_called_downstream_is_noticed(tmp_path):
+    tables = small_dam(cell_size=20, lifts=3) | {"slopes": {"min_depth": 20}, "boundary": {"wetted": ["downstream"]}}
+    del tables["earthquake"]
+    results = damwright.run(case_of(tmp_path, tables), report=False)
+    assert any("higher towards +x" in notice for notice in results.summary["notices"])
+    water = results.tables["slope-surfaces"].query("surface == 'water'").dropna()
+    assert (water.x.min(), water.z.min(), water.z.max()) == pytest.approx((4 + 7 * 1.5, 53, 53), abs=0.3)
 
 
 @pytest.mark.parametrize(
