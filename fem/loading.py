@@ -34,6 +34,9 @@ def loads(structure: Structure, materials: Materials, step: Step, water: Water) 
     if pervious.any():
         pore, pairs = water.pressure.clip(min=0), np.vstack([mesh.faces.shared, mesh.faces.shared[:, ::-1]])
         beside = among(pairs[pervious[mesh.faces.owner[pairs[:, 1]]], 0], tight)
-        for faces, sign in ((beside, 1), (among(closed, pervious), -1)):  # the second goes to the supports
+        # On a closed face it goes to the supports. Tied sides have none, and share their effective stress alone.
+        leader = structure.supports.leader
+        tied = (np.bincount(leader)[leader] > 1)[mesh.faces.nodes[closed]].all(axis=1)
+        for faces, sign in ((beside, 1), (among(closed[~tied], pervious), -1)):
             force += surface.pressure_force(mesh, faces, pore, sign * share)
     return force

@@ -166,11 +166,24 @@ class _Flow:
         while True:
             conductance = np.where(exact, network.conductance, network.positive)
             level = self._newton(level, conductance)
+            if (standing := self._standing(level, conductance)).any():
+                self.gain[standing] = 1
+                continue
             saturated = np.bincount(network.cell, ~self._pieces(level)[1], cells) == 0
             suited = saturated[network.cell] & (exact | first) & (network.conductance != network.positive)
             if np.array_equal(suited, exact):
                 return level - self.sill, self._water(level, conductance, slopes)
             exact, first = suited, False
+
+    def _standing(self, level: Array, conductance: Array) -> Mask:
+        """The conduits that took a water table for a film, and so draw water up through the coarser soil."""
+        upper, (wet, full, filling) = self.network.upper, self._pieces(level)
+        down = conductance * (self.incidence.T @ self._pressure(level, wet) + self._falling(level, full, filling))
+        lifted = np.bincount(upper, down * self.draining * (self.gain == 1), len(level)) < -_SLACK * self.own
+        return np.asarray((lifted & ~wet)[upper] & (self.gain > 1))
+
+    def _pressure(self, level: Array, wet: Mask) -> Array:
+        return np.asarray((level - self.sill) * (wet & ~self.exposed))
 
     def _newton(self, level: Array, conductance: Array) -> Array:
         network, size, free = self.network, len(level), np.flatnonzero(self.free)
@@ -210,7 +223,7 @@ class _Flow:
 
     def _water(self, level: Array, conductance: Array, slopes: sparse.csr_array) -> Water:
         mesh, network, (wet, full, filling) = self.mesh, self.network, self._pieces(level)
-        pressure, falling = (level - self.sill) * (wet & ~self.exposed), self._falling(level, full, filling)
+        pressure, falling = self._pressure(level, wet), self._falling(level, full, filling)
         flow = self.incidence @ (conductance * (self.incidence.T @ pressure + falling))
         held, room = (
             np.bincount(network.cell, conductance * network.fall * each, mesh.cell_count)

@@ -110,3 +110,25 @@ def test_seepage_is_stored_until_its_own_inputs_change(tmp_path):
 def test_bad_water_is_refused(tmp_path, material, more, words):
     with pytest.raises(damwright.InputError, match=words):
         damwright.check(case_of(tmp_path, homogeneous(material, **more)))
+
+
+def test_a_water_table_in_a_filter_has_the_gradient_of_its_flow(tmp_path):
+    core = dict(top_width=5, upstream_slope=0.3, downstream_slope=0.3, downstream_filters=[4.0])
+    dam = dict(type="core", crest_elevation=60, base_elevation=0, crest_width=16, cell_size=15, core=core)
+    materials = {name: soil(k, zones=[f"{name}*"]) for name, k in dict(core=1e-8, filter=1e-4, shell=1e-2).items()}
+    stages = [dict(name="fill", fill_to=60, lifts=4), dict(name="pool", reservoir=55, steps=1)]
+    tables = dict(dam=dam | dict(upstream_slope=2, downstream_slope=2), materials=materials, stages=stages)
+    mesh, water = water_of(case_of(tmp_path, tables | dict(seepage=dict(tailwater=9))))
+    drain = mesh.cells_in(["filter*"])
+    assert water.saturation[drain].max() == pytest.approx(9 / 15, abs=0.01)
+    assert np.abs(water.gradient[drain]).max() < 20 * water.flow / (1e-4 * 9)
+
+
+def test_a_pool_over_one_tied_side_does_not_pull_on_the_other(tmp_path):
+    tables = homogeneous(soil(), dict(name="pool", reservoir=45, steps=1))
+    tables["dam"]["foundation"] = dict(depth=15, extent=150)
+    moved = []
+    for sides in ("rollers", "tied"):
+        boundary = {"fixed": ["bottom"], sides: ["sides"]}
+        moved.append(damwright.run(case_of(tmp_path, tables | dict(boundary=boundary))).stage("pool")["displacement"])
+    assert moved[1] == pytest.approx(moved[0], abs=1e-3)
