@@ -12,6 +12,7 @@ from damwright.fem.supports import loose_cell
 from damwright.inputs.errors import InputError
 from damwright.inputs.motions import Motion
 from damwright.inputs.quantities import STRAIN_UNITS
+from damwright.meshes.core import CORE
 from damwright.meshes.geometry import FOUNDATION
 from damwright.meshes.mesh import Mesh
 from damwright.schema import Tables
@@ -44,7 +45,17 @@ def check_water(tables: Tables, mesh: Mesh, materials: Materials, steps: list[St
         raise InputError(cause, "Give an elevation, not a depth.", place="seepage.tailwater")
     lowered = [b.stage for a, b in pairwise(steps) if None not in (a.pool, b.pool) and (b.pool or 0) < (a.pool or 0)]
     notice = "The pool falls in stage '{}'. Seepage is steady at each step, so this is no check of a rapid drawdown."
-    return [notice.format(name) for name in lowered[:1] if materials.pervious.any()]
+    return [notice.format(name) for name in lowered[:1] if materials.pervious.any()] + _overtopped(mesh, steps)
+
+
+def _overtopped(mesh: Mesh, steps: list[Step]) -> list[str]:
+    core = mesh.cells_in([CORE] * (CORE in mesh.zones))
+    for step in {step.stage: step for step in steps}.values():
+        if step.reservoir is not None and (core & step.active).any():
+            top = mesh.points[mesh.nodes_of(core & step.active), -1].max()
+            if step.reservoir > top + mesh.tolerance:
+                return [f"The pool at {step.reservoir:g} is ABOVE THE CORE, whose top is at {top:g} in '{step.stage}'."]
+    return []
 
 
 def check_creep(tables: Tables, materials: Materials) -> list[str]:

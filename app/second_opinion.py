@@ -8,6 +8,7 @@ from damwright.analyses import Outcome
 from damwright.fem.screening import swaisgood
 from damwright.fem.slope_section import soil_cells
 from damwright.inputs.quantities import Array, Mask
+from damwright.meshes.core import CORE
 from damwright.meshes.geometry import FOUNDATION
 from damwright.model import Model
 from damwright.results import Results
@@ -42,6 +43,9 @@ def second_opinion(model: Model, outcome: Outcome) -> Results:
                 found[key] = found["freeboard"] - found[settlement]
         if min(value for key, value in found.items() if key.startswith("freeboard")) <= 0:
             statements.append("NO FREEBOARD is left to the top of the fill, by at least one estimate.")
+        found |= _core_freeboard(model, outcome, levels.max(), reservoir)
+        if min(found.get(key, np.inf) for key in ("core_freeboard", "core_freeboard_left")) <= 0:
+            statements.append("NO FREEBOARD is left to the top of the core.")
     if (strained := result.peak_strain > LARGE_STRAIN).any():
         statements.append(
             f"Shear strain passes {LARGE_STRAIN:.0%} in {strained.sum()} cells. An equivalent-linear analysis does "
@@ -49,6 +53,22 @@ def second_opinion(model: Model, outcome: Outcome) -> Results:
         )
     statements.append(_liquefaction(model, soil, outcome.states[-1].saturation))
     return Results({"second_opinion": found | {"statements": statements}, "notices": []}, {}, {}, {})
+
+
+def _core_freeboard(model: Model, outcome: Outcome, crest: float, reservoir: float) -> dict[str, float]:
+    """Of a core that stops below the crest: the fill over it holds no water back."""
+    mesh = model.mesh
+    nodes = mesh.nodes_of(mesh.cells_in([CORE] * (CORE in mesh.zones)) & model.steps[-1].active)
+    if not nodes.any() or (level := mesh.points[nodes, -1].max()) >= crest - mesh.tolerance:
+        return {}
+    top = nodes & (mesh.points[:, -1] >= level - mesh.tolerance)
+    before = float(level + min(outcome.states[-1].displacement[top, -1].min(), 0.0) - reservoir)
+    if outcome.permanent is None:
+        return {"core_freeboard": before}
+    return {
+        "core_freeboard": before,
+        "core_freeboard_left": before + float(outcome.permanent.displacement[top, -1].min()),
+    }
 
 
 def _liquefaction(model: Model, soil: Mask, saturation: Array) -> str:

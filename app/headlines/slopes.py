@@ -6,6 +6,7 @@ from typing import Any
 from damwright.headlines.table import Row, Table, figure
 from damwright.results import SLOPE_METHODS
 
+_SLIP_DECIMALS = 5  # of a metre: a block that barely passes its yield has not slipped
 _SHAKEN_SLOPE = {
     "least_factor": "Least during shaking",
     "seconds_below_one": "  time below 1, s",
@@ -20,12 +21,18 @@ _OPINION = {
     "freeboard": "Freeboard before",
     "freeboard_left": "  left, this analysis",
     "freeboard_left_swaisgood": "  left, Swaisgood",
+    "core_freeboard": "Freeboard to the core's top, before",
+    "core_freeboard_left": "  left to it, this analysis",
 }
 
 
 def _larger_slip(found: Mapping[str, Any]) -> float:
     """Of the motion as given and reversed."""
-    return float(max(found["slip"], found["slip_reversed"]))
+    return float(round(max(found["slip"], found["slip_reversed"]), _SLIP_DECIMALS))
+
+
+def _chance(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
 
 
 def slope_table(found: Mapping[str, Any]) -> Table:
@@ -38,7 +45,8 @@ def slope_table(found: Mapping[str, Any]) -> Table:
         rows += row(name, [side.get(key, {}).get("value") for side in sides.values()])
     shaken = found.get("shaking", {}).values()
     for key, name in _SHAKEN_SLOPE.items():
-        rows += row(name, [side.get(key) for side in shaken])
+        values = [side.get(key) for side in shaken]
+        rows += row(name, [each and round(each, _SLIP_DECIMALS) for each in values] if "slip" in key else values)
     for mass in dict.fromkeys(mass for side in shaken for mass in side.get("masses", {})):
         own = [side.get("masses", {}).get(mass, {}) for side in shaken]
         rows += row(f"Slip of the {mass.replace('_', ' ')}, m", [_larger_slip(each) if each else None for each in own])
@@ -68,6 +76,7 @@ def opinion_table(summary: Mapping[str, Any]) -> Table:
             rows.append((f"Slip {name}, the largest by Newmark", figure(_larger_slip(side))))
             if "masses" in side:
                 rows.append(("  of the first to yield", figure(_larger_slip(side["masses"]["first_to_yield"]))))
-            chance = f"  of that, Bray and Macedo ({estimate['negligible']:.0%} chance of under 5 mm)"
-            rows.append((chance, f"{estimate['median']:.2g} ({estimate['low']:.2g} to {estimate['high']:.2g})"))
+            chance = _chance(estimate["negligible"])
+            band = f"{estimate['median']:.2g} ({estimate['low']:.2g} to {estimate['high']:.2g})"
+            rows += [("  of that, Bray and Macedo", band), ("    chance of under 5 mm", chance)]
     return Table("A second opinion", ("Figure", "m"), rows, remark=" ".join(found["statements"]))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from builders import KINDS, box, case_of, linear
+from builders import KINDS, ROCKFILL, box, case_of, linear
 
 import damwright
 from damwright.headlines.opening import opening_tables
@@ -150,3 +150,14 @@ def test_a_zone_named_core_is_checked_without_seepage(tmp_path):
     summary = damwright.run(case_of(tmp_path, tables | dict(stages=[FILL, IMPOUND]))).summary
     assert "seepage" not in summary
     assert summary["core"]["steady_seepage"]["ratio"] > summary["core"]["first_filling"]["ratio"] > 0
+
+
+def test_a_pool_above_a_low_core_is_noticed_and_leaves_no_freeboard(tmp_path):
+    tables = core_dam([FILL | dict(lifts=3), IMPOUND], cell_size=20, core=SECTION["core"] | dict(top_elevation=48))
+    tables["materials"]["shell"]["static"] = ROCKFILL
+    tables["earthquake"] = {"x": {"synthetic": {"duration": 2}, "pga": 0.1}}
+    summary = damwright.run(case_of(tmp_path, tables)).summary
+    assert any("ABOVE THE CORE, whose top is at 48" in notice for notice in summary["notices"])
+    found = summary["second_opinion"]
+    assert (found["freeboard"], found["core_freeboard"]) == pytest.approx((10, -2), abs=0.3)
+    assert "NO FREEBOARD is left to the top of the core." in found["statements"]

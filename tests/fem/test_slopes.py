@@ -12,6 +12,7 @@ from damwright.fem.sliding import histories, mass_shares, newmark
 from damwright.fem.slope_section import Section
 from damwright.fem.slopes import MASSES, search
 from damwright.fem.static import empty_site
+from damwright.headlines.slopes import opinion_table, slope_table
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import GRAVITY, WATER_DENSITY
 from damwright.meshes.mesh import Mesh
@@ -189,3 +190,11 @@ def test_a_pool_on_the_side_called_downstream_is_noticed(tmp_path):
 def test_a_section_without_a_slope_is_refused(tmp_path, tables, words):
     with pytest.raises(InputError, match=words):
         check(case_of(tmp_path, tables))
+
+
+def test_tables_show_no_slip_of_a_nanometre_and_no_certainty():
+    estimate = dict(median=0.002, low=0.001, high=0.004, negligible=0.9996)
+    shaking = {"upstream": dict(slip=4e-10, slip_reversed=0.0, bray_macedo=estimate)}
+    slopes = dict(sides={"upstream": {}}, shaking=shaking, min_depth=5, seismic_coefficient=None, y=None)
+    rows = [*slope_table(slopes).rows, *opinion_table(dict(slopes=slopes, second_opinion={"statements": []})).rows]
+    assert [row[1] for row in rows] == ["0.00", "0.00", "0.00", "0.002 (0.001 to 0.004)", "over 99%"]
