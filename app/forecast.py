@@ -13,6 +13,7 @@ from damwright.analyses import analyse
 from damwright.case import Case
 from damwright.fem import static
 from damwright.fem.gauges import interpolation
+from damwright.fem.seepage import seep
 from damwright.fem.stages import WAITING_STEPS, timed, waiting
 from damwright.histories import histories
 from damwright.inputs.errors import ConvergenceError
@@ -67,7 +68,9 @@ def _yet_to_come(model: Model, last: static.State) -> Array:
     """The gauges' rise [m] after the last stage, if its loads stay for ever."""
     days = _FOREVER / min(law.alpha for law in model.materials.creep_laws.values())
     steps = timed(waiting(model.steps[-1], "final settlement", WAITING_STEPS), 0, days, waits=True)
-    final = static.advance(model.structure, model.materials, last, steps, model.tables.static)
+    wet = model.materials.pervious.any() and steps[-1].pool is not None
+    waters = seep(model.structure, model.materials, steps) if wet else None
+    final = static.advance(model.structure, model.materials, last, steps, model.tables.static, waters=waters)
     return np.asarray(interpolation(model.mesh, model.gauges) @ (final.displacement - last.displacement)[:, -1])
 
 

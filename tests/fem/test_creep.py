@@ -2,9 +2,11 @@ import datetime
 
 import numpy as np
 import pytest
+from builders import case_of
 
 import damwright
 from damwright.analyses import analyse
+from damwright.forecast import _yet_to_come
 from damwright.histories import histories
 from damwright.inputs.errors import InputError
 from damwright.model import build
@@ -147,3 +149,16 @@ def test_a_logs_pause_is_kept(tmp_path):
 def test_bad_creep_is_refused(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         build(dam(tmp_path, change))
+
+
+def test_the_final_settlement_keeps_the_water_in_the_fill(tmp_path):
+    """With nothing left to creep, nothing moves."""
+    fill = dict(zones=["*"], density=2.0, saturated_density=2.2, permeability=1e-4, creep=LAW | {"b": 0.0})
+    tables = {
+        "dam": SHAPE | dict(type="homogeneous", upstream_slope=2, downstream_slope=2),
+        "materials": {"fill": fill | {"static": dict(model="linear", E=1e5, poisson=0.3)}},
+        "stages": [dict(name="fill", date=DAY, fill_to=40, lifts=2, reservoir=35, steps=1)],
+        "gauges": {"middle": [0, 20]},
+    }
+    model = build(case_of(tmp_path, tables))
+    assert _yet_to_come(model, analyse(model, Store(None)).states[-1]) == pytest.approx([0], abs=1e-9)
