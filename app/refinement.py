@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from damwright import outputs
-from damwright.analyses import Progress, analyse, follow_with_slab
+from damwright.analyses import Progress, analyse, follow_with_slab, search_slopes
 from damwright.case import Case
 from damwright.model import Model, build
 from damwright.results import Results
@@ -42,6 +42,7 @@ def refinement(coarse: Mapping[str, Any], finer: Model, factor: float, store: St
     outcome = analyse(
         finer, store, lambda analysis, done, total, label: progress(f"finer {analysis}", done, total, label)
     )
+    search_slopes(finer, store, outcome)
     follow_with_slab(finer, store, outcome)
     if outcome.failure is not None:
         return Results(
@@ -74,6 +75,13 @@ def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, str, float]]:
         )
     if permanent := summary.get("permanent"):
         yield from ((f"earthquake, {key}", "m", permanent[f"max_{key}"]) for key in ("settlement", "downstream"))
+    if seepage := summary.get("seepage"):
+        yield "seepage", "L/s", 1e3 * seepage["stages"][seepage["fullest"]]["flow"]
+    for key in ("arching", "first_filling", "steady_seepage"):
+        if key in summary.get("core", {}):
+            yield f"core's ratio, {key.replace('_', ' ')}", "", summary["core"][key]["ratio"]
+    for side, methods in summary.get("slopes", {}).get("sides", {}).items():
+        yield from ((f"{side} slope, {name.replace('_', ' ')}", "", each["value"]) for name, each in methods.items())
     for name, entry in summary.get("slab", {}).items():
         for condition in ("static", "shaking", "permanent"):
             if condition in entry:

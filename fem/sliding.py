@@ -75,7 +75,8 @@ def histories(section: Section, critical: Critical, stress: Array, result: Seism
     if (slices := critical.slices(section, side, "stress")) is not None:
         volume, stretch, distortion = np.split(displacements[:, : 3 * SLICES], 3, axis=1)
         (normal, shear), (bulk, modulus) = slices.tractions(stress), result.moduli[:, slices.cell[0]]
-        normal = normal - bulk * volume - 2 * modulus * (stretch - volume / 3)
+        # Shaking is undrained, so under water the pore pressure takes the change of mean stress.
+        normal = normal - (slices.pore[0] <= 0) * bulk * volume - 2 * modulus * (stretch - volume / 3)
         factor = slices.stress_factor(normal, shear + modulus * distortion)
     for mass, relative in zip(MASSES, accelerations[:, 3 * SLICES :].T, strict=True):
         if (slices := critical.slices(section, side, mass)) is not None:

@@ -16,6 +16,7 @@ from damwright.fem.potential import strain_potential
 from damwright.fem.redistribution import Redistribution
 from damwright.fem.seepage import Water, Waters
 from damwright.fem.stages import Step
+from damwright.fem.static_laws import past_for
 from damwright.fem.structure import Structure
 from damwright.fem.threads import single_threaded_blas
 from damwright.inputs.errors import ConvergenceError
@@ -27,6 +28,7 @@ from damwright.inputs.schema import Spec
 _SURPRISE, _LIFT_SURPRISE = 0.01, 1.0
 _SMALLEST_PART = 1 / 64
 _FRAMES = 30
+_RELIEF = 0.05  # the fall of s1 at which soaked fill has its unloading moduli in full
 _BALANCE = 1e-7  # the most that reactions may differ from loads, as a share of the loads
 
 
@@ -45,6 +47,7 @@ class State:
     displacement: Array  # (nodes, axes) [m]
     stress: Array  # (cells, 6) [kPa], compression positive; effective in pervious cells
     past_loading: Array  # (cells,): the largest value of the loading function so far
+    past_major: Array  # and of s1
     yielded: Mask  # (cells,): shed stress in this step, in tension or in shear
     bending: Array  # (dofs,): the nodal forces of the cells' varying stress fields
     gap: Array  # (link points, parts) [m]: opening and slips since each point was made
@@ -71,6 +74,7 @@ def empty_site(structure: Structure) -> State:
         displacement=np.zeros(mesh.points.shape),
         stress=np.zeros((cells, 6)),
         past_loading=np.zeros(cells),
+        past_major=np.zeros(cells),
         yielded=nothing,
         bending=np.zeros(mesh.points.size),
         gap=np.zeros(structure.links.places.shape),
@@ -180,13 +184,13 @@ class _Increment:
             self.links,
             self.links.in_place(state.active)[:, None],
         )
-        moduli = self.materials.moduli(state.stress + guess, state.past_loading) * state.active
+        moduli = self._moduli(state, state.stress + guess, flooded)
         shear = links.tangent_shear(state.gap, state.traction, 0 * state.gap, 0 * state.gap)
         springs = links.stiffness(state.gap[:, 0] <= 0, shear) * present
         _, relief, force = self._free_strain(state, state.stress + guess, moduli, days, flooded)
         first = self.structure.displacement(moduli, springs, unbalanced + force)
         change, slip = tensors.elastic_stress(moduli, self.elements.strain(first)) - relief, links.gaps(first) * present
-        moduli = self.materials.moduli(state.stress + change / 2, state.past_loading) * state.active
+        moduli = self._moduli(state, state.stress + change / 2, flooded)
         shear = links.tangent_shear(state.gap, state.traction, slip, springs * slip)
         creep, relief, force = self._free_strain(state, state.stress + change / 2, moduli, days, flooded)
         solver = Redistribution(
@@ -204,6 +208,7 @@ class _Increment:
             state,
             stress=found.stress,
             past_loading=np.maximum(state.past_loading, self.materials.loading(found.stress)),
+            past_major=np.maximum(state.past_major, tensors.principal(found.stress)[0]),
             yielded=found.yielded,
             bending=state.bending + self.elements.bending_force(moduli, found.movement),
             gap=found.gap,
@@ -211,6 +216,14 @@ class _Increment:
             creep=state.creep + creep,
         )
         return after, found.movement, float(np.abs(found.movement - first).max())
+
+    def _moduli(self, state: State, stress: Array, flooded: Array) -> Array:
+        """Soaked fill also unloads when s1 falls. Else wetting, which raises S, would soften its rebound from buoyancy."""
+        past, soaked = state.past_loading, state.soaked + flooded
+        if soaked.any():
+            relief = 1 - tensors.principal(stress)[0] / state.past_major.clip(min=1e-6)
+            past = np.maximum(past, past_for(self.materials.loading(stress), soaked * (relief / _RELIEF).clip(0, 1)))
+        return np.asarray(self.materials.moduli(stress, past) * state.active)
 
     def _free_strain(
         self, state: State, stress: Array, moduli: Array, days: float, flooded: Array

@@ -10,6 +10,7 @@ from damwright.fem import tensors
 from damwright.inputs.quantities import ATMOSPHERE, Array
 from damwright.inputs.schema import NonNegative, Spec
 
+_BLEND = 0.25  # the fall of the loading function over which Et becomes Eur
 MIN_CONFINING_STRESS = 10.0  # [kPa], the default floor on s3 in every formula
 _MAX_LEVEL, _MAX_POISSON = 0.99, 0.49  # in the moduli
 
@@ -36,6 +37,11 @@ class LinearElastic(Spec):
 
     def admissible(self, stress: Array) -> Array:
         return stress
+
+
+def past_for(loading: Array, unloaded: Array) -> Array:
+    """The past loading that takes a cell this share of the way from Et to Eur."""
+    return np.asarray(loading / (1 - _BLEND * unloaded))
 
 
 class DuncanChang(Spec):
@@ -85,7 +91,7 @@ class DuncanChang(Spec):
     def moduli(self, stress: Array, past_loading: Array) -> Array:
         """Et at or above the largest past loading, Eur below 75 % of it, and a blend between."""
         level, pressure = self._state(stress)
-        unloaded = np.clip(4 * (1 - self.loading(stress) / np.maximum(past_loading, 1e-12)), 0, 1)
+        unloaded = np.clip((1 - self.loading(stress) / np.maximum(past_loading, 1e-12)) / _BLEND, 0, 1)
         # Rounding about an isotropic stress, where both loadings are nearly zero, is not unloading.
         unloaded[past_loading < 1e-6] = 0
         tangent = self.K * (1 - self.Rf * level.clip(max=_MAX_LEVEL)) ** 2

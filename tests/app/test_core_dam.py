@@ -161,3 +161,9 @@ def test_a_pool_above_a_low_core_is_noticed_and_leaves_no_freeboard(tmp_path):
     found = summary["second_opinion"]
     assert (found["freeboard"], found["core_freeboard"]) == pytest.approx((10, -2), abs=0.3)
     assert "NO FREEBOARD is left to the top of the core." in found["statements"]
+
+
+def test_the_convergence_check_covers_the_water(tmp_path):
+    tables = core_dam() | {"refinement": {"factor": 1.5}}
+    figures = damwright.run(case_of(tmp_path, tables)).summary["refinement"]["figures"]
+    assert all(abs(figures[name]["change"]) < 0.1 for name in ("seepage", "core's ratio, arching"))

@@ -87,6 +87,15 @@ def test_rockfill_collapses_at_its_first_flooding_only(tmp_path):
     assert any("rapid drawdown" in notice for notice in results.summary["notices"])
 
 
+def test_more_collapse_gives_more_settlement(tmp_path):
+    found = []
+    for volume in (0, 0.1, 0.3):
+        material = soil(static=ROCKFILL, wetting=WETTING | {"Cw": volume, "Dw": 0})
+        tables = homogeneous(material, dict(name="pool", reservoir=55, steps=3))
+        found.append(damwright.run(case_of(tmp_path, tables)).stage("pool")["settlement"].mean())
+    assert found[0] < found[1] < found[2]
+
+
 def test_seepage_is_stored_until_its_own_inputs_change(tmp_path):
     case = case_of(tmp_path, homogeneous(soil(), dict(name="pool", reservoir=45, steps=1)))
     changes = [{}, {"materials.all.static.E": 2e5}, {"materials.all.permeability": 3e-5}]
