@@ -218,7 +218,7 @@ class _Increment:
         return after, found.movement, float(np.abs(found.movement - first).max())
 
     def _moduli(self, state: State, stress: Array, flooded: Array) -> Array:
-        """Soaked fill also unloads when s1 falls. Else wetting, which raises S, would soften its rebound from buoyancy."""
+        """Soaked fill also unloads when s1 falls, or wetting would soften its rebound from buoyancy."""
         past, soaked = state.past_loading, state.soaked + flooded
         if soaked.any():
             relief = 1 - tensors.principal(stress)[0] / state.past_major.clip(min=1e-6)
