@@ -10,6 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from damwright.inputs.decay import decayed_sums
 from damwright.inputs.quantities import Array
 
 PERIODS: Array = np.geomspace(0.02, 5.0, 100)  # s
@@ -55,14 +56,9 @@ def _kinks(ground: Array, dt: float) -> Array:
 
 def _vibration(ground: Array, kinks: Array, dt: float, pole: complex) -> NDArray[np.complex128]:
     """z at the start of each step, shape (channels, steps)."""
-    from scipy.signal import sosfilt
-
-    at_rest = np.zeros((1, len(ground), 2), dtype=np.complex128)
-    at_rest[0, :, 0] = ground[:, 0] * complex(-1, pole.real / pole.imag)
-    # On complex numbers, a second-order section is several times faster than lfilter.
-    section = np.array([[1j / pole.imag, 0, 0, 1, -np.exp(pole * dt), 0]])
-    vibration, _ = sosfilt(section, kinks, zi=at_rest)
-    return np.asarray(vibration, dtype=np.complex128)
+    jumps = kinks * (1j / pole.imag)
+    jumps[:, 0] += ground[:, 0] * complex(-1, pole.real / pole.imag)  # from rest
+    return decayed_sums(np.asarray(jumps, dtype=np.complex128), np.exp(pole * dt))
 
 
 def _peak(ground: Array, kinks: Array, dt: float, pole: complex) -> Array:

@@ -4,17 +4,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import dist
 from pathlib import Path
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import KDTree, QhullError
 
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import Array, Mask
 from damwright.inputs.schema import Pair, Positive
 from damwright.meshes.elevations import ELEVATION, LengthFile
+
+if TYPE_CHECKING:
+    from scipy.interpolate import LinearNDInterpolator
 
 _EAST, _NORTH = ("easting", "east", "e", "东坐标"), ("northing", "north", "n", "北坐标")
 _SAMPLES = 400  # each way, of the grid on which the dam's shape is integrated
@@ -38,7 +40,7 @@ class Terrain:
     """Linear between the survey's points. y = 0 at the first point of the axis."""
 
     spec: SurveyFile
-    surface: LinearNDInterpolator
+    surface: "LinearNDInterpolator"
     tree: KDTree
     heights: Array
     frame: Array  # rows: downstream and along the axis, as easting and northing
@@ -130,6 +132,8 @@ def _read_terrain(spec: SurveyFile, dam_height: float) -> Terrain:
         cause = f"line {table.rows[first[same[index]]].line} has another elevation at the same place"
         raise table.error(table.rows[index], cause, "Keep one of them.")
     places = (plan - start) @ frame.T
+    from scipy.interpolate import LinearNDInterpolator
+
     try:
         surface = LinearNDInterpolator(places, heights)
     except (QhullError, ValueError):

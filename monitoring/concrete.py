@@ -9,7 +9,6 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.optimize import least_squares, nnls
 
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import Array
@@ -137,6 +136,8 @@ def _check_fit(fitted: Array, tested: Array, path: Path) -> None:
 
 
 def _fit_modulus(path: Path) -> list[float]:
+    from scipy.optimize import least_squares
+
     ages, moduli = _tests(path, ["age", "modulus"])
     if not 1000 <= moduli.max() <= 1e5:
         raise InputError(f"the largest modulus is {moduli.max():g}", "Give moduli in MPa.", file=path)
@@ -152,6 +153,8 @@ def _fit_modulus(path: Path) -> list[float]:
 
 def _fit_creep(path: Path) -> list[CreepTerm]:
     """Terms whose rates span the tests' durations, with the best of several exponents of age."""
+    from scipy.optimize import nnls
+
     ages, durations, creep = _tests(path, ["age", "duration", "creep"])
     if not 0.5 <= creep.max() <= 1000:
         raise InputError(f"the largest creep is {creep.max():g}", "Give microstrain for each MPa.", file=path)

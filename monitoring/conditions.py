@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from damwright.inputs.dates import Times
+from damwright.inputs.decay import decayed_sums
 from damwright.inputs.quantities import Array, Indices, Mask
 from damwright.inputs.series import Series
 
@@ -92,8 +93,6 @@ def _latest(series: Series, day: Array, stale: float = STALE) -> Array:
 
 def _averages(series: Series, day: Array, lags: tuple[int, ...], amounts: bool = False) -> Array:
     """Exponential averages up to the last midnight. A day with no reading has the last level, or no amount."""
-    from scipy.signal import lfilter
-
     midnight = np.ceil(days(series.times)).astype(int)
     index = np.floor(day).astype(int) - midnight[0]
     length = max(index.max(initial=0), midnight[-1] - midnight[0]) + 1
@@ -105,6 +104,6 @@ def _averages(series: Series, day: Array, lags: tuple[int, ...], amounts: bool =
     columns = []
     for decay in np.exp(-1 / np.array(lags)):
         # Dividing by the weight so far keeps the first values from being drawn to zero.
-        total, weight = lfilter([1.0], [1.0, -decay], [daily, np.ones(length)])
+        total, weight = decayed_sums(np.array([daily, np.ones(length)]), decay)
         columns.append((total / weight)[index.clip(min=0)])
     return np.where((index >= 0)[:, None], np.column_stack(columns), 0.0 if amounts else series.values[0])
