@@ -57,6 +57,11 @@ class Case:
         """All that a run reads."""
         return [*(path for path, _ in self.sources), *(Path(table[key]) for table, key in _paths(self.document))]
 
+    @property
+    def extended(self) -> list[Path]:
+        """What each `extends` names, before any link is followed."""
+        return [path.parent / source["extends"] for path, source in self.sources if "extends" in source]
+
     def relative(self, file: Path) -> str:
         """A file as the case would name it."""
         return Path(os.path.relpath(file, self.path.parent) if file.drive == self.path.drive else file).as_posix()
@@ -96,6 +101,7 @@ def load(path: str | Path, changes: Mapping[str, object] | None = None) -> Case:
     document: Document = {}
     for _, source in reversed(sources):
         _merge(document, source)
+    document.pop("extends", None)
     return _build(sources[0][0], document, sources, changes or {})
 
 
@@ -145,7 +151,7 @@ def _read_chain(path: Path) -> list[tuple[Path, Document]]:
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             fix = "Text needs quotes, a path takes / and not \\, and a number looks like 0.5."
             raise InputError(f"not valid TOML: {error}", fix, file=path) from error
-        parent = document.pop("extends", None)
+        parent = document.get("extends")
         _resolve_paths(document, path.parent)
         chain.append((path, document))
         if parent is None:

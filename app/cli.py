@@ -1,5 +1,8 @@
 """The command line. Commands import what they need, so that help is quick."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -34,6 +37,17 @@ def _load(path: Path, settings: list[str] | None) -> "Case":
     return load(path, dict(map(parse_setting, settings or [])))
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Libraries live to the end, so searching them for garbage, now and at every later collection, only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @app.command()
 def run(
     case: CasePath,
@@ -43,20 +57,29 @@ def run(
     refine: Annotated[bool, typer.Option("--refine", help="Run again with finer cells and more lifts.")] = False,
 ) -> None:
     """Run all that the case asks for."""
-    with exit_status():
-        loaded = _load(case, ["refinement={}"] * refine + (settings or []))
-        from damwright import console, pipeline
+    from damwright import console
+    from damwright.receipt import Receipt
 
-        folder, failure = out or loaded.path.parent / "results", None
-        try:
-            with console.progress_bars() as progress:
-                summary = pipeline.run(loaded, folder, progress, not no_report).summary
-        except pipeline.UnconvergedRun as error:
-            summary, failure = error.results.summary, error
+    with exit_status():
+        settings, given, failure = ["refinement={}"] * refine + (settings or []), case.absolute(), None
+        folder = out or (given if given.is_dir() else given.parent) / "results"
+        receipt = Receipt(folder, [str(given), f"report={not no_report}", *settings])
+        if summary := receipt.standing():
+            reused = " Nothing has changed since they were written."
+        else:
+            with _importing():
+                loaded = _load(case, settings)
+                from damwright import pipeline
+
+            try:
+                with console.progress_bars() as progress:
+                    summary = pipeline.run(loaded, folder, progress, not no_report, receipt).summary
+            except pipeline.UnconvergedRun as error:
+                summary, failure = error.results.summary, error
+            reused = f" Reused: {', '.join(summary['reused'])}." if summary["reused"] else ""
         console.closing(summary)
         for notice in summary["notices"]:
             typer.echo(f"Note: {notice}")
-        reused = f" Reused: {', '.join(summary['reused'])}." if summary["reused"] else ""
         report = "" if no_report else ": open report.html"
         typer.echo(f"{'What was finished is' if failure else 'Results are'} in {folder}{report}.{reused}")
         if failure:

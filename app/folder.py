@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from damwright.inputs.errors import InputError
 
-SUMMARY, FIGURES = "summary.json", "figures"
+SUMMARY, FIGURES, STEPS = "summary.json", "figures", "steps"
 _PRIVATE = ".damwright"  # holds the lock, the list of our files, and results on their way in
 
 
@@ -45,7 +45,7 @@ class ResultsFolder:
     def claimed(self, names: Iterable[str], inputs: Iterable[Path] = ()) -> Iterator[None]:
         """Hold the folder for one run, which may write files of these names and must leave its inputs be."""
         for file in inputs:
-            if file.resolve().parent == self.path.resolve() and file.name in self._ours():
+            if file.resolve().parent == self.path.resolve() and file.name in self.ours():
                 fix = "Copy it elsewhere, or choose another folder with --out."
                 raise InputError("the run reads this file, and its results would replace it", fix, file=file)
         self._refuse_foreign(names)
@@ -71,7 +71,7 @@ class ResultsFolder:
         staging.mkdir()
         try:
             write(staging)
-            old, new = self._ours(), _files(staging)
+            old, new = self.ours(), _files(staging)
             self._refuse_foreign(new)
             for name in new:
                 _flush(staging / name)
@@ -87,7 +87,8 @@ class ResultsFolder:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-    def _ours(self) -> set[str]:
+    def ours(self) -> set[str]:
+        """The names of the results that are here."""
         listed = self._listing.read_text("utf-8", "replace").splitlines() if self._listing.is_file() else []
         return set(listed) & _files(self.path)
 
@@ -96,7 +97,7 @@ class ResultsFolder:
             partial.write_text("\n".join(sorted(names)), "utf-8")
 
     def _refuse_foreign(self, names: Iterable[str]) -> None:
-        for name in sorted(set(names) - self._ours()):
+        for name in sorted(set(names) - self.ours()):
             if (self.path / name).exists():
                 fix = "Move it, or choose another folder with --out."
                 raise InputError("results would overwrite this file, which is not a result", fix, file=self.path / name)

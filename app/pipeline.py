@@ -1,7 +1,7 @@
 """A whole run: check, analyse, and store the results. Parts that a case does not use are not imported."""
 
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,10 +10,13 @@ from damwright import outputs, prediction, refinement
 from damwright.analyses import Outcome, Progress, analyse, follow_with_slab, search_slopes, slope_section
 from damwright.case import Case
 from damwright.fem.static import empty_site
-from damwright.folder import SUMMARY, ResultsFolder
+from damwright.fem.threads import single_threaded_blas
+from damwright.folder import STEPS, SUMMARY, ResultsFolder
 from damwright.inputs.errors import ConvergenceError, InputError
 from damwright.model import Model, build
+from damwright.receipt import Receipt
 from damwright.results import PAGE, STORED_MODEL, WORKBOOK, Results, open_results
+from damwright.sources import watched
 from damwright.store import Store
 from damwright.summary import opening
 from damwright.survey import Survey, check_survey
@@ -49,6 +52,7 @@ class Checked:
         return [notice for part in parts if part for notice in part.notices]
 
 
+@single_threaded_blas
 def check(case: Case) -> Checked:
     """Build the mesh and read every file that the case names, without solving. Raises `InputError`."""
     model, records = build(case) if case.tables.stages else None, None
@@ -81,20 +85,31 @@ def inverse_problem(case: Case, out: str | Path | None = None) -> "Problem":
     if checked.model is None or checked.survey is None:
         raise InputError("the case has no [back_analysis]", "Add that table.", file=case.path)
     with ResultsFolder(Path(out)).claimed([]) if out else nullcontext():
-        store = Store(Path(out) / "steps" if out else None)
+        store = Store(Path(out) / STEPS if out else None)
         if (outcome := analyse(checked.model, store)).failure is not None:
             raise ConvergenceError(outcome.failure)
     return problem(case, checked.model, checked.survey, outcome, store)
 
 
 def run(
-    case: Case, out: str | Path | None = None, progress: Progress = lambda *_: None, report: bool = True
+    case: Case,
+    out: str | Path | None = None,
+    progress: Progress = lambda *_: None,
+    report: bool = True,
+    receipt: Receipt | None = None,
 ) -> Results:
-    """Run all that the case asks for. With `out`, write results and report there, and reuse the steps stored there."""
-    start, checked = time.perf_counter(), check(case)
+    """Run all that the case asks for. With `out`, write results and report there, and reuse the steps stored there.
+
+    A `receipt` is signed if all of that succeeds.
+    """
+    start = time.perf_counter()
+    if receipt:
+        with suppress(InputError, OSError):  # the check says better what is wrong
+            receipt.watch(watched(case))
+    checked = check(case)
     folder = None if out is None else ResultsFolder(Path(out))
     with folder.claimed(_file_names(checked) + [PAGE, WORKBOOK] * report, case.files) if folder else nullcontext():
-        store, results = Store(folder.path / "steps" if folder else None), Results(opening(case), {}, {}, {})
+        store, results = Store(folder.path / STEPS if folder else None), Results(opening(case), {}, {}, {})
         outcome = analyse(checked.model, store, progress) if checked.model else Outcome()
         if checked.model is not None:
             search_slopes(checked.model, store, outcome)
@@ -133,10 +148,13 @@ def run(
             folder.publish(results.write)
             if outcome.failure is None:
                 store.prune()
+            whole = results.summary["failure"] is None
             if report:
                 progress("report", 0, 1, "drawing")
-                _add_report(results, folder)
+                whole &= _add_report(results, folder)
                 progress("report", 1, 1, "done")
+            if receipt and whole:
+                receipt.sign()
     if results.summary["failure"] is not None:
         raise UnconvergedRun(results)
     return results
@@ -149,10 +167,13 @@ def write_report(path: str | Path) -> None:
         _add_report(results, folder)
 
 
-def _add_report(results: Results, folder: ResultsFolder) -> None:
+def _add_report(results: Results, folder: ResultsFolder) -> bool:
+    """Whether every picture could be drawn."""
     from damwright.report.writer import write
 
-    folder.publish(lambda staging: write(results, folder.path, staging), adding=True)
+    gaps: list[str] = []
+    folder.publish(lambda staging: gaps.extend(write(results, folder.path, staging)), adding=True)
+    return not gaps
 
 
 def _file_names(checked: Checked) -> list[str]:

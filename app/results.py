@@ -20,14 +20,6 @@ FORMAT = 1
 PEAKS, PERMANENT = "earthquake peaks", "earthquake"  # the stages after the static ones
 COLLECTION, CALIBRATED, STORED_MODEL = "static.pvd", "calibrated.toml", "model.json"
 PAGE, WORKBOOK, MATERIAL = "report.html", "tables.xlsx", "material.toml"
-SLOPE_METHODS = {
-    "stress": "On the stresses",
-    "bishop": "Bishop",
-    "spencer": "Spencer",
-    "pseudo_static_bishop": "Bishop, pseudo-static",
-    "pseudo_static_spencer": "Spencer, pseudo-static",
-    "yield_acceleration": "Yield acceleration, g",
-}
 _TEXT_COLUMNS = (
     "gauge",
     "link",

@@ -1,4 +1,4 @@
-"""Finished steps, each kept under a hash of the program's code and of just the inputs that it depends on."""
+"""Finished steps, each kept under a hash of the program and of just the inputs that it depends on."""
 
 import hashlib
 import json
@@ -7,28 +7,18 @@ import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
+from damwright import program
 from damwright.folder import replaced
 
 Result = TypeVar("Result")
 _DAMAGE = OSError, EOFError, ValueError, TypeError, RuntimeError, zipfile.BadZipFile
 _OURS = re.compile(r"[a-z]+-[0-9a-f]{32}\.npz(\.partial)?")
-
-
-@cache
-def _code() -> bytes:
-    digest = hashlib.sha256()
-    for name in ("damwright", "damwright.fem", "damwright.meshes", "damwright.inputs"):
-        for file in sorted(Path(str(import_module(name).__file__)).parent.glob("*.py")):
-            digest.update(file.read_bytes())
-    return digest.digest()
 
 
 def key(step: str, *inputs: object) -> str:
@@ -40,7 +30,8 @@ def key(step: str, *inputs: object) -> str:
         array = np.ascontiguousarray(value)
         return array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()
 
-    return f"{step}-{hashlib.sha256(_code() + json.dumps(inputs, default=plain).encode()).hexdigest()[:32]}"
+    text = json.dumps([program.source(), program.required(), inputs], default=plain)
+    return f"{step}-{hashlib.sha256(text.encode()).hexdigest()[:32]}"
 
 
 class Store:

@@ -1,9 +1,6 @@
 """The content of `summary.json`."""
 
-import hashlib
-from glob import glob
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +12,10 @@ from damwright.fem.earthquake import CYCLES
 from damwright.fem.seismic import PASS_COLUMNS, SeismicResult
 from damwright.fem.static import State
 from damwright.inputs.quantities import ATMOSPHERE, GRAVITY, WATER_DENSITY, Array
-from damwright.meshes.files import included_files
 from damwright.meshes.mesh import Mesh
 from damwright.model import Model
 from damwright.results import FORMAT
+from damwright.sources import hashes
 
 Summary = dict[str, Any]
 LARGE_STRAIN = 0.01  # beyond about this peak shear strain an equivalent-linear analysis is not to be trusted
@@ -27,17 +24,7 @@ LARGE_STRAIN = 0.01  # beyond about this peak shear strain an equivalent-linear 
 def opening(case: Case) -> Summary:
     """What every summary starts with."""
     about = {"format": FORMAT, "version": version("damwright"), "title": case.tables.title}
-    return about | {"status": "complete", "failure": None, "notices": [], "inputs": _hashes(case)}
-
-
-def _hashes(case: Case) -> dict[str, str]:
-    """Of each file that the run reads, by its path from the case."""
-    hashes = {}
-    for name in [*case.files, *(included_files(case.tables.mesh) if case.tables.mesh else [])]:
-        for file in [name] if name.is_file() else sorted(map(Path, glob(str(name)))):  # noqa: PTH207
-            with file.open("rb") as stream:
-                hashes[case.relative(file)] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return hashes
+    return about | {"status": "complete", "failure": None, "notices": [], "inputs": hashes(case)}
 
 
 def summarise(model: Model, outcome: Outcome) -> Summary:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from glob import glob
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +14,7 @@ from pydantic import Field, model_validator
 
 from damwright.inputs.dates import Times
 from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.files import matching
 from damwright.inputs.numerals import LARGEST, Cell, decimal_mark, numbers_or_nan, quoted
 from damwright.inputs.quantities import Array
 from damwright.inputs.rows import Row
@@ -49,7 +49,7 @@ class SeriesFile(Spec):
         return self
 
     def paths(self) -> list[Path]:
-        found = [Path(self.file)] if Path(self.file).is_file() else sorted(map(Path, glob(self.file)))  # noqa: PTH207
+        found = matching(self.file)
         if not 0 < len(found) <= MAX_FILES:
             cause = f"{len(found)} files match {self.file}" if found else f"no such file: {self.file}"
             raise InputError(

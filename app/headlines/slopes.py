@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from damwright.headlines.table import Row, Table, figure
-from damwright.results import SLOPE_METHODS
+
+SLOPE_METHODS = {
+    "stress": "On the stresses",
+    "bishop": "Bishop",
+    "spencer": "Spencer",
+    "pseudo_static_bishop": "Bishop, pseudo-static",
+    "pseudo_static_spencer": "Spencer, pseudo-static",
+    "yield_acceleration": "Yield acceleration, g",
+}
 
 _SLIP_DECIMALS = 5  # of a metre: a block that barely passes its yield has not slipped
 _SHAKEN_SLOPE = {

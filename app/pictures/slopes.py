@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from damwright.headlines.slopes import SLOPE_METHODS
 from damwright.pictures.style import COLOURS, Drawing, Picture, legend
-from damwright.results import SLOPE_METHODS, Results
+from damwright.results import Results
 
 _STYLES = {"upstream": "--", "downstream": "-"}
 

@@ -19,8 +19,8 @@ _TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
 log = logging.getLogger("damwright")
 
 
-def write(results: Results, stored: Path, folder: Path) -> None:
-    """`stored` is where the results are, which the child process reads while this one draws."""
+def write(results: Results, stored: Path, folder: Path) -> list[str]:
+    """Gives what had to be left out. A child process reads the results from `stored` while this one draws."""
     (figures := folder / FIGURES).mkdir()
     scenes, gaps = _scenes(results, figures), []
     chapters: dict[str, list[tuple[Path, str]]] = {name: [] for name in CHAPTERS}
@@ -63,6 +63,7 @@ def write(results: Results, stored: Path, folder: Path) -> None:
         )
     )
     (folder / PAGE).write_text(page, "utf-8")
+    return gaps
 
 
 def _scenes(results: Results, figures: Path) -> list[tuple[str, Job, str]]:
