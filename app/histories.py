@@ -1,13 +1,15 @@
 """Gauges read against dates, in a case with creep."""
 
 from collections.abc import Sequence
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from damwright.fem.gauge_history import History
 from damwright.fem.gauges import Gauge
 from damwright.fem.static import State
 from damwright.model import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TABLE = "gauge-history"
 
@@ -26,7 +28,9 @@ def histories(model: Model, states: Sequence[State]) -> dict[str, History]:
     return {gauge.name: found for gauge in model.gauges if (found := gauge.history(model.tables.stages, states))}
 
 
-def history_tables(model: Model, states: Sequence[State]) -> dict[str, pd.DataFrame]:
+def history_tables(model: Model, states: Sequence[State]) -> dict[str, "pd.DataFrame"]:
+    import pandas as pd  # the workers of a back-analysis start without it
+
     if not model.materials.creep_laws:
         return {}
     rows = [

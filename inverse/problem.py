@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import Array
-from damwright.inverse.runs import Function
+from damwright.inverse.parcel import Function
 
 MAX_READINGS = 2000
 

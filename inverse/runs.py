@@ -11,11 +11,11 @@ import numpy as np
 
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import Array
+from damwright.inverse.parcel import Function, Parcel
 from damwright.inverse.space import Space
 
 _REPEATABLE = 1e-4  # of the largest output
 _LISTED = 100
-Function = Callable[[Array], Array]  # parameter values (parameters,) -> outputs
 Values = tuple[float, ...]
 
 
@@ -25,7 +25,7 @@ class Runs:
     def __init__(
         self, function: Function, space: Space, readings: int, journal: Path | None, on_run: Callable[[int], None]
     ) -> None:
-        self._function, self._space, self._journal, self._on_run = function, space, journal, on_run
+        self._function, self._space, self._journal, self._on_run = Parcel(function), space, journal, on_run
         self._readings = readings
         self._known: dict[Values, Array] = {}
         self.finished: dict[Values, Array] = {}  # those that this study has asked for, in that order

@@ -65,9 +65,9 @@ def _apply_methods(forward: Forward, findings: Findings, progress: Callable[[str
     if findings.summary["methods"]:
         estimates.diagnose()
     if methods & {"rbf", "bp"}:
+        columns = [*forward.space.names, *map(forward.problem.label, range(len(forward.observed)))]
         for name, samples in forward.sets.items():
-            rows = pd.DataFrame(forward.space.values(samples.points), columns=forward.space.names)
-            rows[[forward.problem.label(index) for index in range(len(forward.observed))]] = samples.readings
+            rows = pd.DataFrame(np.hstack([forward.space.values(samples.points), samples.readings]), columns=columns)
             findings.add_rows("samples", pd.concat([pd.Series(name, rows.index, name="set"), rows], axis=1))
 
 
