@@ -50,5 +50,5 @@ def gpr(task: Task) -> Prediction:
 def _summed(inputs: Array, taught: slice, series: Array, tune: Tuner) -> Array:
     """The summed means and variances of one process for each series."""
     processes = Processes(inputs[taught], series)
-    each = [processes.predict(i, tune(partial(processes.costs, i)), inputs) for i in range(series.shape[1])]
+    each = [processes.predict(i, tune(partial(processes.costs, i)), inputs, taught) for i in range(series.shape[1])]
     return np.asarray(np.sum(each, axis=0))

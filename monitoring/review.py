@@ -43,7 +43,9 @@ def review(records: Records, on_instrument: Callable[[int], None] = lambda done:
     settings, instruments = records.settings, records.instruments
     future = records.future[1] if records.future else None
     costly = len(instruments) > (1 if {"epr", "gpr", "lstm"} & {*settings.models} else 12)  # workers take time to start
-    parallel = joblib.Parallel(settings.workers or (-1 if costly else 1), return_as="generator")
+    # A few instruments more than the cores share them, or the last would run with the other cores idle.
+    workers = len(instruments) if len(instruments) < 2 * joblib.cpu_count() else -1
+    parallel = joblib.Parallel(settings.workers or (workers if costly else 1), return_as="generator")
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     alarms, fits = [], {}
     assessments = parallel(joblib.delayed(assess)(instrument, settings, future) for instrument in instruments)

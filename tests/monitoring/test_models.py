@@ -74,6 +74,8 @@ def test_the_shared_likelihood_and_prediction_are_scikit_learns():
     assert peer(*np.exp(tuned)).log_marginal_likelihood() > best - 0.5
     mean, deviation = peer(*np.exp(tuned)).predict(fresh, return_std=True)
     assert np.array(processes.predict(0, tuned, fresh)) == pytest.approx(np.array([mean, deviation**2]))
+    both = np.vstack([inputs, fresh])
+    assert np.allclose(processes.predict(0, tuned, both, slice(len(inputs))), processes.predict(0, tuned, both))
 
 
 def test_the_structured_process_is_the_dense_one():
