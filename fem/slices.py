@@ -1,5 +1,6 @@
 """Factors of safety of many circles at once, by the method of slices. Arrays are (circles, slices)."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -58,6 +59,7 @@ class Slices:
     def arc(self, x: Array) -> Array:
         return np.asarray(self.centre_z - np.sqrt((self.radius**2 - (x - self.centre_x) ** 2).clip(min=0)))
 
+    @cached_property
     def _second_material(self) -> tuple[Indices, Array]:
         """A cell of another material that each base crosses, and its share. Else a search would favour weak middles."""
         section, other, share = self.section, self.cell.copy(), np.zeros(self.cell.shape)
@@ -111,7 +113,7 @@ class Slices:
         driving = self._driving[rows] + coefficient * self._inertia[rows]
         sin_dip, cos_dip = np.sin(dip), np.cos(dip)
 
-        other, share = (each[rows] for each in self._second_material())
+        other, share = (each[rows] for each in self._second_material)
 
         def tangent(normal: Array) -> Array:
             own = np.array(self.section.tangent(cell, normal))

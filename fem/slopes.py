@@ -21,6 +21,7 @@ SEARCHES = (*METHODS, *MASSES)
 _DEPTH = 0.05  # the default min_depth, over the soil's height
 _SAMPLES, _POPULATION = 4096, 60
 _NONE = 1e3  # a factor above this is no slide
+Judge = Callable[[Slices], Array]
 
 
 class Slopes(Spec):
@@ -48,12 +49,16 @@ class Critical:
 
 
 def search(
-    section: Section, direction: int, min_depth: float, judge: Callable[[Slices], Array], floor: float = -np.inf
+    section: Section, direction: int, min_depth: float, judge: Judge, floor: float = -np.inf
 ) -> tuple[float, Array]:
-    """The least value of `judge` above `floor`, and its circle.
+    """The least value of `judge` above `floor`, and its circle."""
+    return _searcher(section, direction, min_depth, floor)(judge)
 
-    The best of an even sample start a differential evolution.
-    """
+
+def _searcher(
+    section: Section, direction: int, min_depth: float, floor: float = -np.inf
+) -> Callable[[Judge], tuple[float, Array]]:
+    """The best of an even sample, which is sliced once for all judges, start a differential evolution."""
     from scipy.optimize import Bounds, differential_evolution
     from scipy.stats import qmc
 
@@ -67,33 +72,38 @@ def search(
         steepness = np.arctan2(np.abs(section.ground(head) - section.ground(toe)), np.abs(toe - head))
         return np.column_stack([toe, head, (0.01 + 0.989 * unit[2]) * (np.pi / 2 - steepness)])
 
-    def values(unit: Array) -> Array:
-        return np.asarray(judge(Slices(section, circles(unit), min_depth, floor)).clip(max=_NONE))
-
     sample = qmc.Sobol(3, rng=0).random(_SAMPLES if floor == -np.inf else _SAMPLES // 4)
-    first = values(sample.T)
-    if first.min() >= _NONE:
-        return np.inf, np.zeros(3)
-    best = differential_evolution(
-        values,  # type: ignore[arg-type]
-        Bounds(np.zeros(3), np.ones(3)),
-        init=sample[np.argsort(first)[:_POPULATION]],
-        strategy="randtobest1bin",
-        recombination=0.9,
-        maxiter=100,
-        tol=0,
-        atol=2e-4,
-        rng=0,
-        polish=False,
-        vectorized=True,
-        updating="deferred",
-    )
-    return float(best.fun), circles(best.x[:, None])[0]
+    sliced = Slices(section, circles(sample.T), min_depth, floor)
+
+    def least(judge: Judge) -> tuple[float, Array]:
+        def values(unit: Array) -> Array:
+            return np.asarray(judge(Slices(section, circles(unit), min_depth, floor)).clip(max=_NONE))
+
+        first = judge(sliced).clip(max=_NONE)
+        if first.min() >= _NONE:
+            return np.inf, np.zeros(3)
+        best = differential_evolution(
+            values,  # type: ignore[arg-type]
+            Bounds(np.zeros(3), np.ones(3)),
+            init=sample[np.argsort(first)[:_POPULATION]],
+            strategy="randtobest1bin",
+            recombination=0.9,
+            maxiter=100,
+            tol=0,
+            atol=2e-4,
+            rng=0,
+            polish=False,
+            vectorized=True,
+            updating="deferred",
+        )
+        return float(best.fun), circles(best.x[:, None])[0]
+
+    return least
 
 
 def critical_circles(section: Section, stress: Array, settings: Slopes) -> Critical:
     coefficient = settings.seismic_coefficient
-    judges: dict[str, Callable[[Slices], Array]] = {
+    judges: dict[str, Judge] = {
         "stress": lambda slices: slices.stress_factor(*slices.tractions(stress)),
         "bishop": Slices.bishop,
         "spencer": Slices.spencer,
@@ -104,9 +114,10 @@ def critical_circles(section: Section, stress: Array, settings: Slopes) -> Criti
         judges["pseudo_static_spencer"] = lambda slices: slices.spencer(coefficient)
     values, circles = np.full((len(SIDES), len(SEARCHES)), np.inf), np.zeros((len(SIDES), len(SEARCHES), 3))
     for side, direction in enumerate(SIDES.values()):
+        least = _searcher(section, direction, settings.depth(section))
         for name, judge in judges.items():
             place = side, SEARCHES.index(name)
-            values[place], circles[place] = search(section, direction, settings.depth(section), judge)
+            values[place], circles[place] = least(judge)
         whole = SEARCHES.index(YIELD)
         _masses(section, direction, settings.depth(section), values[side, whole:], circles[side, whole:])
     return Critical(values, circles)
