@@ -113,7 +113,8 @@ def check(case: CasePath, settings: Settings = None) -> None:
 @app.command()
 def report(results: ResultsPath) -> None:
     """Write the report, figures and workbook of stored results."""
-    from damwright import pipeline
+    with _importing():
+        from damwright import pipeline
 
     with exit_status():
         pipeline.write_report(results)
