@@ -23,12 +23,12 @@ FORMATS = {
 }
 
 
-def block(layers: int) -> meshio.Mesh:
-    points = np.indices((layers + 1, 101, 101), float).reshape(3, -1).T[:, ::-1]
+def block(layers: int, side: int = 101) -> meshio.Mesh:
+    points = np.indices((layers + 1, side, side), float).reshape(3, -1).T[:, ::-1]
     points = points + np.random.default_rng(0).uniform(0.1, 0.3, points.shape).round(6)
-    first = np.arange(len(points)).reshape(-1, 101, 101)[:-1, :-1, :-1].ravel()
-    square = np.array([0, 1, 102, 101])
-    return meshio.Mesh(points, [("hexahedron", first[:, None] + np.r_[square, square + 101**2])])
+    first = np.arange(len(points)).reshape(-1, side, side)[:-1, :-1, :-1].ravel()
+    square = np.array([0, 1, side + 1, side])
+    return meshio.Mesh(points, [("hexahedron", first[:, None] + np.r_[square, square + side**2])])
 
 
 def seconds(read, argument) -> float:

@@ -76,12 +76,14 @@ def periods(data: Path, dam: str) -> dict[str, Records]:
     return found
 
 
-def trees(instrument: Instrument) -> Array:
+def trees(instrument: Instrument, count: int = 500) -> Array:
     """Boosted trees on all that the recommended model is given: loads, their averages, season and time."""
     loads, trained = instrument.conditions, instrument.trained
     warmth = loads.temperature.reshape(len(loads), -1)
     inputs = np.column_stack([loads.water, warmth, loads.rain, loads.harmonics(1), loads.day % YEAR, loads.day])
-    model = GradientBoostingRegressor(n_estimators=500, learning_rate=0.03, max_depth=3, subsample=0.5, random_state=1)
+    model = GradientBoostingRegressor(
+        n_estimators=count, learning_rate=0.03, max_depth=3, subsample=0.5, random_state=1
+    )
     return model.fit(inputs[:trained], instrument.readings.values[:trained]).predict(inputs)
 
 
