@@ -9,7 +9,7 @@ CASE = """
 title = "Benchmark dam, under a synthetic motion"
 mesh = {{ file = "dam.msh" }}
 boundary = {{ fixed = ["rock"] }}
-stages = [{{ name = "fill", fill_to = 156.0, lifts = {lifts} }}]
+stages = [{{ name = "fill", fill_to = 156.0, lifts = 20 }}]
 gauges = {{ crest = [0.0, 0.0, 156.0], middle = [0.0, 0.0, 78.0] }}
 
 [materials.rockfill]
@@ -46,7 +46,7 @@ def write_case(folder: Path, cells: tuple[int, int, int] = (20, 18, 20), seed: i
         field_data={"rockfill": [1, 3], "rock": [2, 2]},
     )
     meshio.write(folder / "dam.msh", mesh, file_format="gmsh22")
-    (folder / "case.toml").write_text(CASE.format(lifts=up, seed=seed), "utf-8")
+    (folder / "case.toml").write_text(CASE.format(seed=seed), "utf-8")
     return folder / "case.toml"
 
 

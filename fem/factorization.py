@@ -12,14 +12,22 @@ from damwright.inputs.quantities import Array
 
 _BACKWARD_ERROR = 1e-10
 _ROUGH_ERROR = 0.01
+_FEW, _LARGE = 3, 5000  # so few right-hand sides of so many equations are quicker one at a time
+_SOLVES_PER_ROW = 0.06  # a factorisation's cost, over the mean length of the factor's rows
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
     handle: rslab.Ldlt
 
+    @property
+    def exact(self) -> bool:
+        return self.handle.dtype == "float64"
+
     def solve(self, right: Array) -> Array:
         """The solution for one right-hand side (equations,) or several (equations, count)."""
+        if right.ndim > 1 and 0 < right.shape[1] <= _FEW and self.handle.n > _LARGE:
+            return np.array([self.solve(column) for column in right.T]).T
         right = np.ascontiguousarray(right, dtype=self.handle.dtype)
         return (self.handle.solve(right) if right.ndim == 1 else self.handle.solve_many(right)).astype(float)
 
@@ -34,7 +42,9 @@ class Analysis:
         self._upper = np.flatnonzero(pattern.indices >= rows)
         starts = np.searchsorted(rows[self._upper], np.arange(size + 1))
         lower = sparse.csc_array((pattern.data[self._upper], pattern.indices[self._upper], starts), (size, size))
-        self._symbolic = rslab.analyze(lower, path="ldlt", ordering="metis")
+        self._symbolic = rslab.analyze(lower, path="ldlt", ordering="metis", scaling="identity")
+        # In rough solves of one vector, as measured on 3D meshes of 20,000 to 200,000 equations.
+        self.cost = round(_SOLVES_PER_ROW * self._symbolic.factor_nnz / size)
 
     def factor(self, matrix: sparse.csr_array, rough: bool = False) -> Factor:
         """Factor the matrix, and check the factor on one right-hand side.

@@ -53,6 +53,7 @@ def influences(
     largest: Mapping[str, ResidualLaw],
 ) -> dict[str, Influence]:
     """By material. `readings` is (readings, dofs), and `largest` has each material's largest coefficients."""
+    structure.release()
     elements, moduli = structure.elements, permanent_moduli(materials, state, seismic, settings)
     ones, zeros = np.ones(len(state.active)), np.zeros(len(state.active))
     units = (ones, zeros), (zeros, settings.shear_factor * ones)

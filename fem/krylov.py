@@ -16,6 +16,7 @@ from damwright.fem.oscillator import Driver, Oscillator
 from damwright.inputs.quantities import Array, Single
 
 _SHIFT = 3.0  # times the lowest natural frequency
+_ROOM = 400  # rows
 _CANCELLED = 0.7  # a sweep that leaves less than this share of a vector is repeated
 _DEPENDENT = 1e-6  # a vector with less than this share of its length outside a space adds nothing to it
 
@@ -42,10 +43,26 @@ def basis_for(oscillator: Oscillator) -> "KrylovBasis | DrivenBasis":
     return KrylovBasis(shifted) if oscillator.driver is None else DrivenBasis(shifted, oscillator.driver)
 
 
+class Rows:
+    """A matrix that grows by rows, seldom moving. Memory that is not yet written to costs nothing."""
+
+    def __init__(self, width: int) -> None:
+        self._room = np.empty((_ROOM, width), dtype=np.float32)
+        self.filled: Single = self._room[:0]
+
+    def append(self, rows: Single) -> None:
+        start, end = len(self.filled), len(self.filled) + len(rows)
+        if end > len(self._room):
+            self._room = np.empty((2 * end, rows.shape[1]), dtype=np.float32)
+            self._room[:start] = self.filled
+        self._room[start:end] = rows
+        self.filled = self._room[:end]
+
+
 class KrylovBasis:
     def __init__(self, shifted: _Shifted) -> None:
         self._shifted, self._mass, self._shift = shifted, shifted.mass, shifted.shift
-        self._rows = np.empty((0, len(shifted.loads)), dtype=np.float32)  # V', with room to grow
+        self._rows = Rows(len(shifted.loads))
         self.size = 0
         self._pairs = np.empty((0, 0, 2), dtype=np.float32)  # (pairs, basis vectors, upper and lower half)
         self._newest = 0  # how many of the pairs the last block added
@@ -54,15 +71,14 @@ class KrylovBasis:
     @property
     def vectors(self) -> Single:
         """V', shape (size, equations), with V' M V = I. Growth only appends rows."""
-        return self._rows[: self.size]
+        return self._rows.filled
 
     @property
     def complete(self) -> bool:
         """Whether the basis holds the whole response, so that there is nothing to add."""
-        return self._newest == 0 or self.size == self._rows.shape[1]
+        return self._newest == 0 or self.size == self.vectors.shape[1]
 
     def grow(self, size: int) -> None:
-        self._reserve(size + self._newest)
         while self.size < size and not self.complete:
             upper, lower = self._pairs[-self._newest :].transpose(2, 0, 1)
             halves = np.vecmat(np.vstack([upper, lower]), self.vectors)
@@ -72,18 +88,11 @@ class KrylovBasis:
             ]
             self._extend(-np.column_stack(forces), upper)
 
-    def _reserve(self, size: int) -> None:
-        if size > len(self._rows):
-            rows = np.empty((2 * size, self._rows.shape[1]), np.float32)  # pages not written to cost nothing
-            rows[: self.size] = self.vectors
-            self._rows = rows
-
     def _extend(self, forces: Array, lower: Single) -> None:
         """Add pairs whose upper halves answer these forces, and whose lower halves are these coefficients."""
         upper = self._shifted.solve(forces).T
         added, coefficients = _orthonormalise(upper, self.vectors, self._mass.__matmul__)
-        self._reserve(self.size + len(added))
-        self._rows[self.size : self.size + len(added)] = added
+        self._rows.append(added)
         self.size += len(added)
         known = np.pad(self._pairs, ((0, 0), (0, len(added)), (0, 0))).reshape(-1, 2 * self.size)
         pairs = np.stack([coefficients, np.pad(lower, ((0, 0), (0, len(added))))], axis=2)

@@ -32,6 +32,7 @@ def deform(
     cycles: float,
     settings: PermanentSettings,
 ) -> PermanentResult:
+    structure.release()
     level = materials.stress_level(state.stress)
     volumetric, shear = strains = np.zeros((2, len(level)))
     for part in materials.parts:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
-from damwright.fem.krylov import basis_for
+from damwright.fem.krylov import Rows, basis_for
 from damwright.fem.oscillator import Oscillator, Response
 from damwright.fem.peaks import STRAIN_MEASURES, peaks, scan_stride, strain_magnitude
 from damwright.fem.recurrence import Recurrence
@@ -27,7 +28,7 @@ class ReducedSolution:
         self._basis = basis_for(oscillator)
         self._matrices = [self._shaking.system.matrix(e) for e in (oscillator.damping, oscillator.stiffness)]
         self._projected = np.empty((2, 0, 0))  # C and K; M is the identity
-        self._shears = np.empty((self._shaking.shears.shape[0], 0), dtype=np.float32)
+        self._shears = Rows(self._shaking.shears.shape[0])
         self._finer = self._solve(max(48, expected_size))
         self._coarser = self._solve(round(self.size / _GROWTH))
         self._peak_strain: tuple[int, Array] | None = None
@@ -47,7 +48,7 @@ class ReducedSolution:
     def response(self, tolerance: float) -> Response:
         self._refine(self._acceleration_shapes, _accelerations, tolerance, _SMALL_ACCELERATION)
         shapes, amplitudes = self._acceleration_shapes(), _accelerations(self._finer, self._finer.states)
-        at_gauges = (self._shaking.gauges @ self._basis.vectors.T).T
+        at_gauges = self._of_vectors(self._shaking.gauges).T
         return Response(
             peaks(shapes, amplitudes, stride=scan_stride(shapes, amplitudes)),
             _displacements(self._finer, self._finer.states) @ at_gauges,
@@ -64,15 +65,19 @@ class ReducedSolution:
     def _watched(self) -> Array:
         if not self._shaking.watched.shape[0]:
             return np.empty(0)
-        shapes = (self._shaking.watched @ self._basis.vectors.T).astype(np.float32)[:, None]
+        shapes = self._of_vectors(self._shaking.watched).astype(np.float32)[:, None]
         amplitudes = _displacements(self._finer, self._finer.states)
         return peaks(shapes, amplitudes, stride=scan_stride(shapes, amplitudes))
 
+    def _of_vectors(self, operator: sparse.csr_array) -> Array:
+        used = np.unique(operator.indices)
+        return np.asarray(operator[:, used] @ self._basis.vectors[:, used].T)
+
     def _strain_shapes(self) -> Single:
-        return self._shears.reshape(self._shaking.cell_count, -1, self.size)
+        return self._shears.filled.T.reshape(self._shaking.cell_count, -1, self.size)
 
     def _acceleration_shapes(self) -> Single:
-        return np.hstack([self._shaking.influence, self._basis.vectors.T], dtype=np.float32)[:, None]
+        return np.vstack([self._shaking.influence.T, self._basis.vectors], dtype=np.float32).T[:, None]
 
     def _refine(
         self,
@@ -117,7 +122,7 @@ class ReducedSolution:
         def project(batch: Single) -> tuple[Array, Single]:
             new = batch.T.copy().astype(float)  # stiff cells' forces nearly cancel, and need double precision
             forces = [vectors @ (matrix @ new).astype(np.float32) for matrix in self._matrices]
-            return np.array(forces, dtype=float), (self._shaking.shears @ new).astype(np.float32)
+            return np.array(forces, dtype=float), (self._shaking.shears @ new).T.astype(np.float32, order="C")
 
         columns, shears = zip(
             *in_parallel(project, np.array_split(vectors[done:], (len(vectors) - done) // 64 * 2 + 2)), strict=True
@@ -125,7 +130,8 @@ class ReducedSolution:
         projected = np.pad(self._projected, ((0, 0), *[(0, len(vectors) - done)] * 2))
         projected[:, :, done:] = np.concatenate(columns, axis=2)
         self._projected = np.triu(projected) + np.triu(projected, 1).swapaxes(1, 2)
-        self._shears = np.hstack([self._shears, *shears])
+        for each in shears:
+            self._shears.append(each)
 
 
 def _displacements(solved: Recurrence, states: States) -> Single:

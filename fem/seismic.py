@@ -32,7 +32,8 @@ _SMALLEST_STRAIN = 1e-9
 _SETTLING_PASSES = 4
 _MASSLESS = 1e-4  # the share of its mass that a massless zone keeps, since the basis is orthogonal in the mass
 _ROUGHNESS = 1.0  # the basis tolerance of a pass, over the change in the pass before
-_SAME_MODE = 0.02  # while moduli change by less than this (rms), the first mode keeps its shape
+_FEEDBACK = 0.4  # about how far a cell's strain follows its own softening, in logarithms
+_SAME_MODE = 0.05  # while moduli change by less than this (rms), the first mode keeps its shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +108,9 @@ def shake(
         on_pass(f"pass {len(passes)}: the worst cell changes by {change.max():.1%}")
         if last:
             return model.result(oscillator, solution, peak_strain, used, np.array(passes))
-        found = np.log(peak_strain[nonlinear].clip(min=_SMALLEST_STRAIN))
-        mixed = mixer.next_guess(found, found - np.log(strain[nonlinear]))
+        guess, found = np.log(strain[nonlinear]), np.log(peak_strain[nonlinear].clip(min=_SMALLEST_STRAIN))
+        step = (found - guess) / (1 - _FEEDBACK * softening.slope(peak_strain)[nonlinear])
+        mixed = mixer.next_guess(guess + step, step)
         strain[nonlinear] = np.exp(mixed.clip(found - 1, found + 1))  # the blend may not leap far
         del solution  # frees its factor and basis before the next are made
 

@@ -34,6 +34,11 @@ class Softening:
         floors = np.array([[self._settings.min_modulus_ratio], [self._settings.min_damping]])
         return np.where(self.nonlinear, np.maximum(values, floors), values)
 
+    def slope(self, peak_strain: Array) -> Array:
+        """-d ln G / d ln strain, from 0 to 1."""
+        here, beyond = (self.properties(peak_strain * factor)[0] for factor in (1.0, np.exp(0.2)))
+        return np.asarray((np.log(here / beyond) / 0.2).clip(0, 1))
+
     def beyond_curves(self, peak_strain: Array) -> Mask:
         """The cells on the floor of G/Gmax, or past the end of their table."""
         beyond = self.nonlinear & (self.properties(peak_strain)[0] <= self._settings.min_modulus_ratio)

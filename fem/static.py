@@ -27,6 +27,7 @@ from damwright.inputs.schema import Spec
 # New cells start from a guess, so a lift's always differ, and the number of lifts is the user's choice.
 _SURPRISE, _LIFT_SURPRISE = 0.01, 1.0
 _SMALLEST_PART = 1 / 64
+_PREDICTED = 1e-5  # the tolerance of a step's first solution, which only gives the moduli for its second
 _FRAMES = 30
 _RELIEF = 0.05  # the fall of s1 at which soaked fill has its unloading moduli in full
 _BALANCE = 1e-7  # the most that reactions may differ from loads, as a share of the loads
@@ -110,6 +111,7 @@ def advance(
     waters: Waters | None = None,
 ) -> State:
     """The state after these load steps. `gauges` takes nodal values to the points that are to be tracked."""
+    structure.release()
     increment, history, track = _Increment(structure, materials, settings), [], []
     for number, step in enumerate(steps):
         try:
@@ -188,7 +190,7 @@ class _Increment:
         shear = links.tangent_shear(state.gap, state.traction, 0 * state.gap, 0 * state.gap)
         springs = links.stiffness(state.gap[:, 0] <= 0, shear) * present
         _, relief, force = self._free_strain(state, state.stress + guess, moduli, days, flooded)
-        first = self.structure.displacement(moduli, springs, unbalanced + force)
+        first = self.structure.displacement(moduli, springs, unbalanced + force, _PREDICTED)
         change, slip = tensors.elastic_stress(moduli, self.elements.strain(first)) - relief, links.gaps(first) * present
         moduli = self._moduli(state, state.stress + change / 2, flooded)
         shear = links.tangent_shear(state.gap, state.traction, slip, springs * slip)

@@ -7,9 +7,9 @@ import numpy as np
 
 from damwright.fem.assembly import Pattern, System
 from damwright.fem.elements import Elements
-from damwright.fem.factorization import Factor
 from damwright.fem.link_laws import Interface, Joints
 from damwright.fem.linking import link
+from damwright.fem.solver import EXACT, Solver
 from damwright.fem.supports import Boundary, Supports, absorbing_faces, build_supports
 from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import Array, Indices, Mask
@@ -47,13 +47,14 @@ class Structure:
             all_faces(mesh, getattr(boundary, key), f"boundary.{key}") for key in ("wetted", "drained")
         )
         self._system: System | None = None
-        self._factored: tuple[Array, Factor] | None = None
+        self._solver: Solver | None = None
+        self._springs: Array | None = None
         self._assembled: tuple[Array, Array] | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """Another process gets the mesh and supports, and builds the matrices that it needs."""
         kept = {name: value for name, value in vars(self).items() if name not in ("elements", "_pattern")}
-        return kept | dict.fromkeys(("_system", "_factored", "_assembled"))
+        return kept | dict.fromkeys(("_system", "_solver", "_assembled"))
 
     @cached_property
     def elements(self) -> Elements:
@@ -82,25 +83,24 @@ class Structure:
             return self.system(active)
         return System(self._pattern, supports.equations(self.mesh.nodes_of(active) if nodes is None else nodes), active)
 
-    def displacement(self, moduli: Array, springs: Array, force: Array) -> Array:
-        """Of every dof, under forces on every dof. `springs` are the links' stiffnesses.
-
-        The factor is kept for as long as those and the moduli stay the same.
-        """
+    def displacement(self, moduli: Array, springs: Array, force: Array, tolerance: float = EXACT) -> Array:
+        """Of every dof, under forces on every dof. `springs` are the links' stiffnesses."""
         system = self.system(moduli[1] > 0)
         if not system.size:  # every node is held
             return np.zeros_like(force)
-        if self._assembled is None or not np.array_equal(self._assembled[0], moduli):
+        if self._solver is None or self._solver.system is not system:
             self.release()
-            self._assembled = moduli, system.stiffness(moduli)
-        if self._factored is None or not np.array_equal(self._factored[0], springs):
-            self._factored = None  # freed before the next is made
-            self._factored = springs, system.factor(self._assembled[1] + self.link_entries(system, springs))
-        return system.spread(self._factored[1].solve(system.gather(force)))
+            self._solver = Solver(system)
+        if self._assembled is None or not np.array_equal(self._assembled[0], moduli):
+            self._assembled, self._springs = (moduli, system.stiffness(moduli)), None
+        if self._springs is None or not np.array_equal(self._springs, springs):
+            self._springs = springs
+            self._solver.take(self._assembled[1] + self.link_entries(system, springs), springs)
+        return system.spread(self._solver.solve(system.gather(force), tolerance))
 
     def link_entries(self, system: System, springs: Array) -> Array | float:
         return system.entries_of_dofs(self.links.matrix(springs)) if springs.any() else 0.0
 
     def release(self) -> None:
-        """Free the kept factor's memory."""
-        self._factored = self._assembled = None
+        """Free the kept factor. An analysis starts with this, so that its rounding owes nothing to earlier ones."""
+        self._solver = self._assembled = None
