@@ -4,10 +4,15 @@ from pathlib import Path
 
 import damwright
 
-if __name__ == "__main__":
+
+def main() -> None:
     methods = ["sensitivity", "rbf", "bp", "least-squares", "posterior", "morris", "sobol"]
     case = damwright.load(Path(__file__).parents[1] / "cases" / "zipingpu-back-analysis")
     seconds = damwright.run(case.changed({"back_analysis.methods": methods})).summary["seconds"]
     forward = seconds["static"] + seconds["dynamic"] + seconds["permanent"]
     print(f"The forward analyses take {forward:.1f} s. With 99 samples, {', '.join(methods)}")
     print(f"add {seconds['back_analysis']:.1f} s, which is {seconds['back_analysis'] / forward:.2f} of them.")
+
+
+if __name__ == "__main__":
+    main()

@@ -4,35 +4,25 @@ The samples are those that train the networks of cases/construction-back-analysi
 its cores, and its time includes starting its workers.
 """
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
-from timing import CASES, seconds
+from timing import CASES, on_cores, seconds
 
 
-def batch() -> tuple[int, float]:
+def batch(size: float) -> tuple[int, float]:
     import damwright
     from damwright.inverse.forward import Forward
 
-    case = damwright.load(CASES / "construction-back-analysis")
+    case = damwright.load(CASES / "construction-back-analysis", {"dam.cell_size": size})
     forward = Forward(damwright.inverse_problem(case), case.tables.back_analysis, None, lambda count: None)
     with forward.runs.spread(None, None):
         taken = seconds(lambda: forward.sets)
     return len(forward.runs.finished), taken
 
 
-def on_cores(count: int) -> tuple[int, float]:
-    cores = sorted(os.sched_getaffinity(0))[:count]
-    code = f"import os; os.sched_setaffinity(0, {cores}); import batch; print(*batch.batch())"
-    words = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent, text=True).split()
-    return int(words[0]), float(words[1])
-
-
 def main() -> None:
-    (count, one), (_, two) = on_cores(1), on_cores(2)
-    print(f"{count} static samples: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f} times faster")
+    for size in (7.5, 2.5):
+        code = f"import batch; print(*batch.batch({size}))"
+        (count, one), (_, two) = (map(float, on_cores(cores, code).split()) for cores in (1, 2))
+        print(f"{count:g} samples, {size} m cells: {one:.1f} s on one core, {two:.1f} s on two, ratio {one / two:.2f}")
 
 
 if __name__ == "__main__":

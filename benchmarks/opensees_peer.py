@@ -1,4 +1,4 @@
-"""The same linear seismic problem in OpenSees, for the cross-checks and the benchmark."""
+"""The same linear problems in OpenSees, for the cross-checks and the benchmark."""
 
 import numpy as np
 import openseespy.opensees as ops
@@ -26,6 +26,39 @@ def build(mesh: Mesh, held: Mask, shear: Array, poisson: float, density: float) 
                 ops.element("SSPbrick", tag, *nodes, tag)
             else:
                 ops.element("quad" if kind == "quad" else "tri31", tag, *nodes, 1.0, "PlaneStrain", tag)
+
+
+def construct(mesh: Mesh, held: Mask, lifts: list[Mask], material, solver: tuple[str, str]) -> Array:
+    """The settlement of each node under the lifts of hexahedra above it. `solver` is a system and a numberer."""
+    ops.wipe()
+    ops.model("basic", "-ndm", 3, "-ndf", 3)
+    ops.nDMaterial("ElasticIsotropic", 1, material.static.E, material.static.poisson)
+    ops.timeSeries("Constant", 1)
+    present, settlement = np.zeros(len(mesh.points), dtype=bool), np.zeros(len(mesh.points))
+    for lift in lifts:
+        for node in np.flatnonzero(mesh.nodes_of(lift) & ~present).tolist():
+            ops.node(node + 1, *mesh.points[node].tolist())
+            if held[node].any():
+                ops.fix(node + 1, *held[node].astype(int).tolist())
+        for cell in np.flatnonzero(lift).tolist():
+            ops.element("SSPbrick", cell + 1, *(mesh.blocks["hexahedron"][cell] + 1).tolist(), 1)
+        ops.pattern("Plain", 1, 1)
+        weights = GRAVITY * material.density * (mesh.node_volumes @ lift)
+        for node in np.flatnonzero(weights).tolist():
+            ops.load(node + 1, 0.0, 0.0, -weights[node])
+        ops.wipeAnalysis()
+        ops.constraints("Plain")
+        ops.system(solver[0])
+        ops.numberer(solver[1])
+        ops.algorithm("Linear")
+        ops.integrator("LoadControl", 1.0)
+        ops.analysis("Static")
+        ops.analyze(1)
+        settlement[present] -= [ops.nodeDisp(node + 1, 3) for node in np.flatnonzero(present).tolist()]
+        present |= mesh.nodes_of(lift)
+        ops.remove("loadPattern", 1)
+        ops.reset()  # the next lift's cells must enter free of strain
+    return settlement
 
 
 def frequencies(count: int) -> Array:

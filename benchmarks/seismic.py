@@ -4,11 +4,6 @@ Our runs go through the command line, start-up and writing included. OpenSees is
 last pass's linear problem, with no recorder, and scaled to the whole record. Needs Linux or macOS.
 """
 
-import argparse
-import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,31 +11,12 @@ from pathlib import Path
 import numpy as np
 import opensees_peer
 import valley_dam
+from timing import CASES, measured_run
 
 import damwright
 
-
-def timed_run(case: Path, out: Path) -> dict[str, float]:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "damwright", "run", str(case), "--out", str(out), "--no-report"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    whole = time.perf_counter() - start
-    if status:
-        raise SystemExit(f"{case} failed; run it to see why")
-    summary = json.loads((out / "summary.json").read_text("utf-8"))
-    dynamic, seconds = summary["dynamic"], summary["seconds"]
-    figures = {
-        "whole": whole,
-        "pass": seconds["dynamic"] / dynamic["passes"],
-        "memory": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
-    }
-    print(
-        f"{summary['title']}: {summary['mesh']['cells']} cells, {dynamic['time_steps']} steps\n"
-        f"  whole run {whole:.1f} s in {figures['memory']:.2f} GB: static {seconds['static']:.1f} s, "
-        f"{dynamic['passes']} passes of {figures['pass']:.2f} s, permanent {seconds['permanent']:.1f} s"
-    )
-    return figures
+STEPS = 200  # of OpenSees
+SEED = 2  # of the synthetic motion
 
 
 def opensees_pass(case: Path, out: Path, steps: int) -> float:
@@ -75,19 +51,17 @@ def opensees_pass(case: Path, out: Path, steps: int) -> float:
     return min(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=200, help="OpenSees steps to time")
-    parser.add_argument("--seed", type=int, default=1, help="of the synthetic motion")
-    options = parser.parse_args()
+def main() -> float:
+    """Gives the seconds of one OpenSees pass."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        case = valley_dam.write_case(folder, seed=options.seed)
-        ours = timed_run(case, folder / "valley")
-        timed_run(Path(__file__).parents[1] / "cases" / "zipingpu", folder / "zipingpu")
-        theirs = opensees_pass(case, folder / "valley", options.steps)
+        case = valley_dam.write_case(folder, seed=SEED)
+        ours = measured_run("Benchmark dam", case, folder / "valley")
+        measured_run("Zipingpu", CASES / "zipingpu", folder / "zipingpu")
+        theirs = opensees_pass(case, folder / "valley", STEPS)
     print(f"Our mean pass is {theirs / ours['pass']:.0f} times faster than OpenSees's.")
     print(f"Our whole run takes 1/{theirs / ours['whole']:.1f} of one OpenSees pass, in {ours['memory']:.2f} GB.")
+    return theirs
 
 
 if __name__ == "__main__":

@@ -21,14 +21,15 @@ residual = {{ model = "zou", c1 = 0.7, c2 = 0.7, c4 = 8.0, c5 = 0.9 }}
 [earthquake]
 magnitude = 8.0
 time_step = 0.01
-x = {{ synthetic = {{ seed = {seed}, duration = 40.0 }}, pga = 0.52 }}
-y = {{ synthetic = {{ seed = {seed}, duration = 40.0 }}, pga = 0.46 }}
-z = {{ synthetic = {{ seed = {seed}, duration = 40.0 }}, pga = 0.43 }}
+x = {{ synthetic = {{ seed = {seed}, duration = {duration} }}, pga = 0.52 }}
+y = {{ synthetic = {{ seed = {seed}, duration = {duration} }}, pga = 0.46 }}
+z = {{ synthetic = {{ seed = {seed}, duration = {duration} }}, pga = 0.43 }}
 """  # noqa: E501
 
 
-def write_case(folder: Path, cells: tuple[int, int, int] = (20, 18, 20), seed: int = 1) -> Path:
+def write_case(folder: Path, cells: tuple[int, int, int] = (20, 18, 20), seed: int = 1, duration: float = 40.0) -> Path:
     """Write the mesh, with `cells` across the dam, along it and up it, and a case that runs it."""
+    folder.mkdir(exist_ok=True)
     across, along, up = cells
     height, y, x = np.meshgrid(
         np.linspace(0, 1, up + 1), np.linspace(-1, 1, along + 1), np.linspace(-1, 1, across + 1), indexing="ij"
@@ -46,7 +47,7 @@ def write_case(folder: Path, cells: tuple[int, int, int] = (20, 18, 20), seed: i
         field_data={"rockfill": [1, 3], "rock": [2, 2]},
     )
     meshio.write(folder / "dam.msh", mesh, file_format="gmsh22")
-    (folder / "case.toml").write_text(CASE.format(seed=seed), "utf-8")
+    (folder / "case.toml").write_text(CASE.format(seed=seed, duration=duration), "utf-8")
     return folder / "case.toml"
 
 

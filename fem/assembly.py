@@ -73,7 +73,7 @@ class System:
 
     def stiffness(self, moduli: Array) -> Array:
         entries = self.pattern.stiffness(moduli * self.active)[self._sources]
-        return entries if self._targets is None else np.bincount(self._targets, entries)
+        return entries if self._targets is None else np.bincount(self._targets, entries).astype(float, copy=False)
 
     def stiffness_by_cell(self, moduli: Array) -> sparse.csc_array:
         """A map from a factor on each cell's moduli to the matrix's entries: reassembly in one product."""

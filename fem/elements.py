@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from damwright.fem import tensors
+from damwright.fem.threads import in_parallel
 from damwright.inputs.quantities import Array, Indices
 from damwright.meshes.cells import KINDS
 from damwright.meshes.mesh import Mesh
@@ -134,8 +135,8 @@ def _integrate(name: str, corners: Array, full: bool) -> tuple[Array, Array, Arr
             _volume_and_shears(_strain_rows(gradients - mean[:, None]), dimension) * np.sqrt(volumes)[..., None, None]
         )
         return strain, varying.reshape(count, -1, nodes * dimension), np.zeros((count, 0))
-    chunks = [slice(start, start + 2000) for start in range(0, count, 2000)]  # bounds the working memory
-    parts = [_varying_modes(name, corners[chunk], volumes[chunk], gradients[chunk]) for chunk in chunks]
+    chunks = [slice(start, start + 256) for start in range(0, count, 256)]  # each fits the processor's cache
+    parts = in_parallel(lambda chunk: _varying_modes(name, corners[chunk], volumes[chunk], gradients[chunk]), chunks)
     modes, traces = (np.concatenate(part) for part in zip(*parts, strict=True))
     return strain, modes, traces
 

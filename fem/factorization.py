@@ -12,7 +12,6 @@ from damwright.inputs.quantities import Array
 
 _BACKWARD_ERROR = 1e-10
 _ROUGH_ERROR = 0.01
-_FEW, _LARGE = 3, 5000  # so few right-hand sides of so many equations are quicker one at a time
 _SOLVES_PER_ROW = 0.06  # a factorisation's cost, over the mean length of the factor's rows
 
 
@@ -26,8 +25,6 @@ class Factor:
 
     def solve(self, right: Array) -> Array:
         """The solution for one right-hand side (equations,) or several (equations, count)."""
-        if right.ndim > 1 and 0 < right.shape[1] <= _FEW and self.handle.n > _LARGE:
-            return np.array([self.solve(column) for column in right.T]).T
         right = np.ascontiguousarray(right, dtype=self.handle.dtype)
         return (self.handle.solve(right) if right.ndim == 1 else self.handle.solve_many(right)).astype(float)
 

@@ -4,7 +4,6 @@ import datetime
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from damwright.inputs.quantities import Array
 
@@ -32,6 +31,8 @@ class History:
             return np.asarray(self.values[exact][-1])
         start, end = self.ends[self.ends < day].max(initial=0), self.ends[self.ends > day].min()
         inside = slice(max(np.searchsorted(self.days, start, "right") - 1, 0), np.searchsorted(self.days, end) + 1)
+        from scipy.interpolate import PchipInterpolator  # a slow import, which only creep needs
+
         return np.asarray(PchipInterpolator(self.days[inside], self.values[inside], extrapolate=False)(day))
 
     def zeroed(self, date: datetime.date) -> "History":

@@ -6,13 +6,16 @@ halves of every pair lie in the one basis V, so the pairs are kept as small coef
 orthogonal Arnoldi). A basis from K and M alone would ignore how damping varies from cell to cell.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from damwright.fem.oscillator import Driver, Oscillator
+from damwright.fem.threads import background
 from damwright.inputs.quantities import Array, Single
 
 _SHIFT = 3.0  # times the lowest natural frequency
@@ -60,13 +63,14 @@ class Rows:
 
 
 class KrylovBasis:
+    """Grows by one vector at a time (Ruhe's order), so the next solves run while that one is orthogonalised."""
+
     def __init__(self, shifted: _Shifted) -> None:
-        self._shifted, self._mass, self._shift = shifted, shifted.mass, shifted.shift
-        self._rows = Rows(len(shifted.loads))
-        self.size = 0
+        self._shifted, self._rows = shifted, Rows(len(shifted.loads))
         self._pairs = np.empty((0, 0, 2), dtype=np.float32)  # (pairs, basis vectors, upper and lower half)
-        self._newest = 0  # how many of the pairs the last block added
-        self._extend(shifted.loads, np.empty((shifted.loads.shape[1], 0), dtype=np.float32))
+        self._followed = 0  # how many of the pairs have had their successors
+        for solution in shifted.solve(shifted.loads).T:
+            self._add(solution, np.empty(0, dtype=np.float32))
 
     @property
     def vectors(self) -> Single:
@@ -74,30 +78,41 @@ class KrylovBasis:
         return self._rows.filled
 
     @property
+    def size(self) -> int:
+        return len(self.vectors)
+
+    @property
     def complete(self) -> bool:
         """Whether the basis holds the whole response, so that there is nothing to add."""
-        return self._newest == 0 or self.size == self.vectors.shape[1]
+        return self._followed == len(self._pairs) or self.size == self.vectors.shape[1]
 
     def grow(self, size: int) -> None:
-        while self.size < size and not self.complete:
-            upper, lower = self._pairs[-self._newest :].transpose(2, 0, 1)
-            halves = np.vecmat(np.vstack([upper, lower]), self.vectors)
-            forces = [
-                self._shifted.first_order(x) + self._shift**2 * (self._mass @ y)
-                for x, y in zip(*np.split(halves, 2), strict=True)
-            ]
-            self._extend(-np.column_stack(forces), upper)
+        started: deque[Callable[[], Array]] = deque()
+        with background(self.vectors.shape[1]) as start:
+            while self.size < size and not self.complete:
+                for pair in self._pairs[self._followed + len(started) : self._followed + size - self.size]:
+                    started.append(start(partial(self._successor, pair, self.vectors)))
+                self._add(started.popleft()(), self._pairs[self._followed, :, 0])
+                self._followed += 1
 
-    def _extend(self, forces: Array, lower: Single) -> None:
-        """Add pairs whose upper halves answer these forces, and whose lower halves are these coefficients."""
-        upper = self._shifted.solve(forces).T
-        added, coefficients = _orthonormalise(upper, self.vectors, self._mass.__matmul__)
+    def _successor(self, pair: Single, vectors: Single) -> Array:
+        shifted, (upper, lower) = self._shifted, np.vecmat(pair.T.copy(), vectors)
+        return shifted.solve(-shifted.first_order(upper) - shifted.shift**2 * (shifted.mass @ lower))
+
+    def _add(self, upper: Array, lower: Single) -> None:
+        """A pair whose upper half is this vector, and whose lower half has these coefficients."""
+        added, coefficients = _orthonormalise(upper, self.vectors, self._shifted.mass.__matmul__)
         self._rows.append(added)
-        self.size += len(added)
-        known = np.pad(self._pairs, ((0, 0), (0, len(added)), (0, 0))).reshape(-1, 2 * self.size)
-        pairs = np.stack([coefficients, np.pad(lower, ((0, 0), (0, len(added))))], axis=2)
-        pairs = _orthonormalise(pairs.reshape(len(pairs), -1), known, lambda row: row)[0]
-        self._pairs, self._newest = np.vstack([known, pairs]).reshape(-1, self.size, 2), len(pairs)
+        pairs = np.zeros((len(self._pairs) + 1, self.size, 2), dtype=np.float32)
+        pairs[:-1, : self._pairs.shape[1]], pairs[-1, :, 0], pairs[-1, : len(lower), 1] = (
+            self._pairs,
+            coefficients,
+            lower,
+        )
+        flat = pairs.reshape(len(pairs), 2 * self.size)
+        added = _orthonormalise(flat[-1], flat[:-1], lambda row: row)[0]
+        flat[len(flat) - len(added) :] = added
+        self._pairs = pairs[: len(self._pairs) + len(added)]
 
 
 class DrivenBasis:
@@ -119,13 +134,17 @@ class DrivenBasis:
         def solve(forces: Array) -> Array:
             other = inverse @ forces[count:]
             pushed = driver.forces @ ((driver.shares[0] + shift * driver.shares[1]) @ other)
-            return np.vstack([model.solve(forces[:count] + pushed), other])
+            return np.concatenate([model.solve(forces[:count] + pushed), other])
 
         mass = sparse.block_diag([model.mass, sparse.csr_array(unit)], format="csr").astype(np.float32)
         loads = np.vstack([model.loads[:, : driver.loads.shape[1]], driver.loads])
         self._both = KrylovBasis(_Shifted(shift, mass, first_order, solve, loads))
         self._mass, self._taken = model.mass, 0
-        self.vectors: Single = np.empty((0, count), dtype=np.float32)
+        self._rows = Rows(count)
+
+    @property
+    def vectors(self) -> Single:
+        return self._rows.filled
 
     @property
     def size(self) -> int:
@@ -139,24 +158,22 @@ class DrivenBasis:
         while self.size < size and not self.complete:
             self._both.grow(self._taken + size - self.size)
             rows, self._taken = self._both.vectors[self._taken :, : self.vectors.shape[1]], self._both.size
-            self.vectors = np.vstack([self.vectors, _orthonormalise(rows, self.vectors, self._mass.__matmul__)[0]])
+            for row in rows:
+                self._rows.append(_orthonormalise(row, self.vectors, self._mass.__matmul__)[0])
 
 
-def _orthonormalise(rows: Array | Single, known: Single, weigh: Callable[[Single], Single]) -> tuple[Single, Single]:
-    """Unit rows that extend the orthonormal `known` to span `rows`, and the coefficients of `rows` in all."""
-    added = known[:0]
-    coefficients = np.zeros((len(rows), len(known) + len(rows)), dtype=np.float32)
-    for row, found in zip(np.array(rows, dtype=np.float32, order="C"), coefficients, strict=True):
+def _orthonormalise(row: Array | Single, known: Single, weigh: Callable[[Single], Single]) -> tuple[Single, Single]:
+    """The unit row, or none, that extends the orthonormal `known` to span `row`; and its coefficients in all."""
+    row, coefficients = row.astype(np.float32), np.zeros(len(known), dtype=np.float32)
+    weighed = weigh(row)
+    lengths = [np.sqrt(row @ weighed)]
+    # Sweep again whenever most of the row cancels, since its rounding errors do not.
+    while len(lengths) == 1 or _DEPENDENT * lengths[0] < lengths[-1] < _CANCELLED * lengths[-2]:
+        shares = known @ weighed
+        coefficients += shares
+        row -= shares @ known
         weighed = weigh(row)
-        lengths = [np.sqrt(row @ weighed)]
-        # Sweep again whenever most of the row cancels, since its rounding errors do not.
-        while len(lengths) == 1 or _DEPENDENT * lengths[0] < lengths[-1] < _CANCELLED * lengths[-2]:
-            shares = known @ weighed, added @ weighed
-            found[: len(known) + len(added)] += np.concatenate(shares)
-            row -= shares[0] @ known + shares[1] @ added
-            weighed = weigh(row)
-            lengths.append(np.sqrt(row @ weighed))
-        if lengths[-1] > _DEPENDENT * lengths[0]:
-            found[len(known) + len(added)] = lengths[-1]
-            added = np.vstack([added, row / lengths[-1]])
-    return added, coefficients[:, : len(known) + len(added)]
+        lengths.append(np.sqrt(row @ weighed))
+    if lengths[-1] > _DEPENDENT * lengths[0]:
+        return row[None] / lengths[-1], np.append(coefficients, lengths[-1])
+    return known[:0], coefficients

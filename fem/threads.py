@@ -1,10 +1,11 @@
 """One pool of threads at a time. BLAS's workers spin while idle, and would starve the sparse solver's."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import rslab
 from threadpoolctl import threadpool_limits
@@ -12,6 +13,8 @@ from threadpoolctl import threadpool_limits
 # Worker processes of joblib and Dask are told their share of the cores in this way.
 if os.environ.get("OMP_NUM_THREADS", "").isdecimal():
     rslab.set_threads(int(os.environ["OMP_NUM_THREADS"]))
+
+_LARGE = 4000  # equations from which a thread pays
 
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
@@ -30,6 +33,16 @@ def single_threaded_blas(analysis: Callable[Arguments, Result]) -> Callable[Argu
 def cores() -> int:
     """Those that this process may use."""
     return int(rslab.threads())
+
+
+@contextmanager
+def background(equations: int) -> Iterator[Callable[[Callable[[], Any]], Callable[[], Any]]]:
+    """Gives a function that starts some work, and gives in turn a function that waits for its result."""
+    if equations < _LARGE or cores() == 1:
+        yield lambda work: work
+        return
+    with ThreadPoolExecutor(3) as pool:
+        yield lambda work: pool.submit(work).result
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

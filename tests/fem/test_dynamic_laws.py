@@ -101,3 +101,20 @@ def test_added_mass_on_a_slope_gives_the_papers_pressure():
     for direction, area, expected in [("horizontal", "projected", [total, 0]), ("all", "true", [total * length] * 2)]:
         mass = surface.added_mass(mesh, faces, 100.0, direction, area).diagonal().reshape(-1, 2)
         assert mass.sum(axis=0) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("measure", ["invariant", "principal"])
+def test_the_scan_skips_a_quiet_tail_but_no_place_that_peaks_in_it(measure):
+    random, time = np.random.default_rng(1), np.arange(6000)[:, None] * 0.01
+    amplitudes = (np.sin(time * random.uniform(3, 20, 12)) * np.exp(-time / 4)).astype(np.float32)
+    amplitudes[:, 0] = 1e-3 * np.exp(-((time[:, 0] - 50) ** 2))
+    shapes, seen = random.normal(size=(200, 5, 12)).astype(np.float32), []
+    shapes[-1, :, 1:] = 0
+
+    def magnitude(histories):
+        seen.append(histories[:, 0].size)
+        return strain_magnitude(measure)(histories)
+
+    found = peaks(shapes, amplitudes, magnitude)
+    assert sum(seen) < 0.4 * 200 * 6000
+    assert found == pytest.approx(np.sqrt(magnitude(shapes @ amplitudes.T).max(axis=1)), rel=1e-5)

@@ -3,6 +3,7 @@ import pytest
 from builders import case_of, small_dam
 
 import damwright
+from damwright.fem import factorization, threads
 from damwright.verification.slabs import block
 
 STOP = {"opening_stiffness": 175, "shear_stiffness": 608}
@@ -207,3 +208,15 @@ def test_joints_fit_other_ground(tmp_path, ground):
 def test_links_that_cannot_be_made_are_refused(tmp_path, changes, message):
     with pytest.raises(damwright.InputError, match=message):
         damwright.check(case_of(tmp_path, jointed()).changed(changes))
+
+
+def test_the_economies_of_a_large_model_change_nothing(tmp_path, monkeypatch):
+    case = case_of(tmp_path, jointed(three_d=True, cell_size=25, lifts=3))
+    plain = damwright.run(case)
+    monkeypatch.setattr(factorization, "_SOLVES_PER_ROW", 1.0)
+    monkeypatch.setattr(threads, "_LARGE", 0)
+    monkeypatch.setattr(threads, "cores", lambda: 2)
+    found = damwright.run(case)
+    for grid, share in (("static-03-impound", 1e-4), ("permanent", 1e-2)):
+        ours, expected = (each.grids[grid]["displacement"] for each in (found, plain))
+        assert 0 < np.abs(ours - expected).max() < share * np.abs(expected).max()
