@@ -19,8 +19,8 @@ from damwright.fem.seismic import SeismicResult, shake
 from damwright.fem.slope_section import Section, soil_cells
 from damwright.fem.slopes import Critical, critical_circles
 from damwright.fem.stages import EARTHQUAKE
-from damwright.fem.threads import cores
 from damwright.inputs.errors import ConvergenceError, InputError
+from damwright.memory import side_by_side
 from damwright.meshes.geometry import FOUNDATION
 from damwright.model import Model
 from damwright.store import Store, key
@@ -136,7 +136,7 @@ def _earthquakes(model: Model, store: Store, progress: Progress, outcome: Outcom
     tasks = {name: _seismic_task(member, state, static_key, traced) for name, member in members.items()}
     found = {name: Outcome(outcome.states) for name in members}
     with outcome.timed("dynamic"):
-        _shake_all(dict(tasks.values()), store, progress)
+        _shake_all(dict(tasks.values()), store, progress, side_by_side(model.mesh, model.tables))
     for name, (stored, _) in tasks.items():
         result = found[name].seismic = store.find(stored, SeismicResult)
         if result is not None and not result.converged:
@@ -221,10 +221,10 @@ def _seismic_task(
     return name, partial(shake, *inputs, settings, gauges, traced=traced)
 
 
-def _shake_all(tasks: dict[str, Task], store: Store, progress: Progress) -> None:
-    """A process for each core while all have a motion; the motions left over then take all the cores in turn."""
+def _shake_all(tasks: dict[str, Task], store: Store, progress: Progress, workers: int) -> None:
+    """Worker processes while all have a motion; the motions left over then take all the cores in turn."""
     waiting = [name for name in tasks if store.find(name, SeismicResult) is None]
-    workers = min(cores(), len(waiting))
+    workers = min(workers, len(waiting))
     together = waiting[: len(waiting) // workers * workers] if workers > 1 else []
     progress("dynamic", 0, None, f"{len(waiting)} motions" if len(tasks) > 1 else "natural frequencies")
     if together:

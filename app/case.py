@@ -62,6 +62,10 @@ class Case:
         """What each `extends` names, before any link is followed."""
         return [path.parent / source["extends"] for path, source in self.sources if "extends" in source]
 
+    def unchanged(self) -> bool:
+        """Whether its files still say what they said when it was loaded."""
+        return _read_chain(self.path) == self.sources
+
     def relative(self, file: Path) -> str:
         """A file as the case would name it."""
         return Path(os.path.relpath(file, self.path.parent) if file.drive == self.path.drive else file).as_posix()

@@ -12,6 +12,7 @@ from damwright.inputs.errors import InputError
 
 SUMMARY, FIGURES, STEPS = "summary.json", "figures", "steps"
 _PRIVATE = ".damwright"  # holds the lock, the list of our files, and results on their way in
+_OBSOLETE = ".obsolete"  # beside those: the list of older results that they replace
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def _files(folder: Path) -> set[str]:
 class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._listing = path / _PRIVATE / "files.txt"
+        self._listing, self._ready = path / _PRIVATE / "files.txt", path / _PRIVATE / "ready"
 
     @contextmanager
     def claimed(self, names: Iterable[str], inputs: Iterable[Path] = ()) -> Iterator[None]:
@@ -60,6 +61,7 @@ class ResultsFolder:
             cause = f"results cannot be written here ({error.strerror})"
             raise InputError(cause, "Choose another folder with --out.", file=self.path) from error
         try:
+            self._move_in()
             yield
         finally:
             lock.release()
@@ -76,16 +78,33 @@ class ResultsFolder:
             for name in new:
                 _flush(staging / name)
             self._list(old | new)
-            for name in [] if adding else [SUMMARY, *(old - new)]:
-                (self.path / name).unlink(missing_ok=True)
-            for name in sorted(new, key=lambda name: name == SUMMARY):
-                (self.path / name).parent.mkdir(exist_ok=True)
-                (staging / name).replace(self.path / name)
-            self._list(new | old if adding else new)
-            with suppress(OSError):
-                (self.path / FIGURES).rmdir()  # if that left it empty
+            with replaced(staging / _OBSOLETE) as partial:
+                partial.write_text("\n".join([] if adding else [SUMMARY, *(old - new)]), "utf-8")
+            staging.rename(self._ready)  # from here on, whoever next holds the folder finishes the move
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+        self._move_in()
+
+    def recover(self) -> None:
+        """Finish moving in the results of a run that was stopped while it did so."""
+        if self._ready.is_dir():
+            with self.claimed([]):
+                pass
+
+    def _move_in(self) -> None:
+        if not self._ready.is_dir():
+            return
+        if (obsolete := self._ready / _OBSOLETE).exists():
+            for name in sorted(self.ours() & set(obsolete.read_text("utf-8").splitlines()), key=SUMMARY.__ne__):
+                (self.path / name).unlink()
+            obsolete.unlink()
+        for name in sorted(_files(self._ready), key=SUMMARY.__eq__):
+            (self.path / name).parent.mkdir(exist_ok=True)
+            (self._ready / name).replace(self.path / name)
+        shutil.rmtree(self._ready)
+        self._list(self.ours())
+        with suppress(OSError):
+            (self.path / FIGURES).rmdir()  # if that left it empty
 
     def ours(self) -> set[str]:
         """The names of the results that are here."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from damwright import memory
 from damwright.case import Case
 from damwright.fem.earthquake import MAX_STEPS, Earthquake, Event, default_time_step
 from damwright.fem.gauges import Gauge, GaugeSpec, place_gauges
@@ -96,7 +97,7 @@ def _shaken(model: Model, earthquake: Earthquake, name: str, like: Model | None)
     if like and before and before.model_dump(include=event) == earthquake.model_dump(include=event):
         motions = like.motions
     else:
-        motions, notices = _motions(earthquake, model.mesh, place)
+        motions, notices = _motions(earthquake, model, place)
         notices += coarse_cells(model.mesh, model.materials, model.steps[-1].active, motions, model.structure.massless)
         notices += check_dragged(model.structure, motions)
     notices = model.notices + [f"Under '{name}': " * bool(name) + notice for notice in notices]
@@ -127,11 +128,12 @@ def _structure(tables: Tables) -> Structure:
     boundary = tables.boundary or Boundary()
     if tables.mesh is not None:
         existing(tables.mesh.file, "mesh.file")
-        return Structure(read_mesh(tables.mesh), boundary, *_links(tables))
+        memory.check_mesh(mesh := read_mesh(tables.mesh), tables)
+        return Structure(mesh, boundary, *_links(tables))
     assert tables.dam is not None
     vertical, construction = tables.joints.vertical, tables.joints.construction
     levels = lift_tops(tables.stages, tables.dam.floor) + ((construction and construction.at) or [])
-    mesh = generate(tables.dam, levels)
+    memory.check_mesh(mesh := generate(tables.dam, levels), tables)
     if vertical is not None and mesh.dimension == 3:
         mesh = generate(tables.dam, levels, vertical.places(mesh.points[:, 1].min(), mesh.points[:, 1].max()))
     defaults = {"fixed": [GROUND], "wetted": [UPSTREAM]}
@@ -160,9 +162,9 @@ def _gauges(table: Gauges, mesh: Mesh, steps: list[Step]) -> list[Gauge]:
         raise
 
 
-def _motions(earthquake: Earthquake, mesh: Mesh, place: str) -> tuple[dict[str, Motion], list[str]]:
+def _motions(earthquake: Earthquake, model: Model, place: str) -> tuple[dict[str, Motion], list[str]]:
     try:
-        motions, notices = earthquake.load(mesh.axes)
+        motions, notices = earthquake.load(model.mesh.axes)
     except InputError as error:
         error.place = error.place if error.file else f"{place}.{error.place}".rstrip(".")
         raise
@@ -172,6 +174,7 @@ def _motions(earthquake: Earthquake, mesh: Mesh, place: str) -> tuple[dict[str, 
     if steps > MAX_STEPS:
         cause = f"the shaking would take {steps:,.0f} time steps, over the limit of {MAX_STEPS:,}"
         raise InputError(cause, "Shorten the record, or set a longer time_step.", place=place)
+    memory.check_histories(model.mesh, model.tables, steps, len(model.gauges))
     return motions, notices
 
 

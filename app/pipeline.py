@@ -1,7 +1,7 @@
 """A whole run: check, analyse, and store the results. Parts that a case does not use are not imported."""
 
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -104,8 +104,11 @@ def run(
     """
     start = time.perf_counter()
     if receipt:
-        with suppress(InputError, OSError):  # the check says better what is wrong
+        try:
             receipt.watch(watched(case))
+            receipt = receipt if case.unchanged() else None
+        except (InputError, OSError):  # the check says better what is wrong
+            receipt = None
     checked = check(case)
     folder = None if out is None else ResultsFolder(Path(out))
     with folder.claimed(_file_names(checked) + [PAGE, WORKBOOK] * report, case.files) if folder else nullcontext():

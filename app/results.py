@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyvista as pv
 
-from damwright.folder import SUMMARY
+from damwright.folder import SUMMARY, ResultsFolder
 from damwright.inputs.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -119,6 +119,7 @@ def _read_table(file: Path) -> pd.DataFrame:
 def open_results(path: str | Path, tables: bool = True) -> Results:
     """The results in a folder. The case and its files are not needed."""
     folder = Path(path)
+    ResultsFolder(folder).recover()
     try:
         summary = json.loads((folder / SUMMARY).read_text("utf-8"))
         if summary["format"] > FORMAT:

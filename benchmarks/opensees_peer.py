@@ -53,7 +53,8 @@ def construct(mesh: Mesh, held: Mask, lifts: list[Mask], material, solver: tuple
         ops.algorithm("Linear")
         ops.integrator("LoadControl", 1.0)
         ops.analysis("Static")
-        ops.analyze(1)
+        if ops.analyze(1):
+            raise RuntimeError("OpenSees failed to place a lift")
         settlement[present] -= [ops.nodeDisp(node + 1, 3) for node in np.flatnonzero(present).tolist()]
         present |= mesh.nodes_of(lift)
         ops.remove("loadPattern", 1)
@@ -67,7 +68,13 @@ def frequencies(count: int) -> Array:
 
 
 def prepare_shaking(
-    mesh: Mesh, ground: Array, time_step: float, damping: Array, at_frequencies: list[float], numberer: str = "Plain"
+    mesh: Mesh,
+    ground: Array,
+    time_step: float,
+    damping: Array,
+    at_frequencies: list[float],
+    numberer: str = "Plain",
+    system: str = "BandSPD",
 ) -> None:
     """Newmark (1/4, 1/2) under `ground` (instants, axes) [g], with Rayleigh damping for each element."""
     first, second = 2 * np.pi * np.array(at_frequencies)
@@ -83,7 +90,7 @@ def prepare_shaking(
     ops.wipeAnalysis()
     ops.constraints("Plain")
     ops.numberer(numberer)
-    ops.system("BandSPD")
+    ops.system(system)
     ops.algorithm("Linear", "-factorOnce")
     ops.integrator("Newmark", 0.5, 0.25)
     ops.analysis("Transient")

@@ -13,7 +13,6 @@ from timing import on_cores, seconds
 
 import damwright
 from damwright.fem import factorization, krylov, reduced
-from damwright.fem.threads import cores
 
 # What is timed, and the work of one call: bytes that it must read, or operations that it must do.
 PARTS = {
@@ -32,12 +31,7 @@ PARTS = {
     "orderings": (factorization.Analysis, "__init__", None, None),
     "orthogonalisation": (krylov, "_orthonormalise", lambda row, known, _: 2 * known.nbytes, "memory"),
     "projection": (reduced.ReducedSolution, "_project", None, None),
-    "peaks": (
-        reduced,
-        "peaks",
-        lambda shapes, amplitudes, _=None, stride=1: 2 * shapes.size * len(amplitudes) / stride,
-        "multiply",
-    ),
+    "peaks": (reduced, "peaks", None, None),
 }
 
 
@@ -51,9 +45,10 @@ def machine() -> dict[str, float]:
 
 
 def main() -> None:
-    if cores() > 1:  # on several cores the parts overlap, and their times would not add up
-        print(on_cores(1, "import rates; rates.main()"), end="")
-        return
+    print(on_cores(1, "import rates; rates.shares()"), end="")  # on several, the parts overlap
+
+
+def shares() -> None:
     spent, done = Counter(), Counter()
 
     def timed(name, function, work):

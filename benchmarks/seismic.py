@@ -16,11 +16,12 @@ from timing import CASES, measured_run
 import damwright
 
 STEPS = 200  # of OpenSees
+SOLVERS = [("Plain", "BandSPD"), ("Plain", "Mumps")]
 SEED = 2  # of the synthetic motion
 
 
 def opensees_pass(case: Path, out: Path, steps: int) -> float:
-    """Seconds for one pass, with the faster of two numberings of the equations."""
+    """Seconds for one pass, with the fastest of its solvers."""
     model, results = damwright.check(damwright.load(case)).model, damwright.open_results(out)
     dynamic, cells, material = (
         results.summary["dynamic"],
@@ -31,11 +32,11 @@ def opensees_pass(case: Path, out: Path, steps: int) -> float:
     ground = ours.filter(like="ground").to_numpy()
     middle = model.gauges[1].location
     nodes, times = [int(middle.nodes[middle.weights.argmax()])], []
-    for numberer in ("Plain", "RCM"):
+    for numberer, system in SOLVERS:
         held = model.structure.supports.held
         opensees_peer.build(model.mesh, held, cells["shear_modulus"], material.dynamic.poisson, material.density)
         opensees_peer.prepare_shaking(
-            model.mesh, ground, step, cells["damping"], dynamic["damping_frequencies"], numberer
+            model.mesh, ground, step, cells["damping"], dynamic["damping_frequencies"], numberer, system
         )
         start = time.perf_counter()
         opensees_peer.histories(nodes, ground[1:2], step)
@@ -45,7 +46,7 @@ def opensees_pass(case: Path, out: Path, steps: int) -> float:
         times.append(factored - start + each * (dynamic["time_steps"] - 1))
         difference = np.abs(theirs - ours.filter(like="middle").to_numpy()[2 : 2 + steps]).max() / np.abs(theirs).max()
         print(
-            f"OpenSees, {numberer} numbering: {each:.3f} s a step over {steps} steps, scaled to {times[-1]:.0f} s "
+            f"OpenSees, {system}: {each:.3f} s a step over {steps} steps, scaled to {times[-1]:.0f} s "
             f"a pass; its acceleration at mid-height is within {difference:.1%} of ours"
         )
     return min(times)

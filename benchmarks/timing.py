@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+os.environ.pop("OMP_NUM_THREADS", None)  # it would override the count of cores in each process that is timed
 CASES = Path(__file__).parents[1] / "cases"
 
 

@@ -92,12 +92,12 @@ class System:
     def entries(self, matrix: sparse.csr_array) -> Array:
         """A matrix of the equations, laid on this pattern. Adding SciPy's matrices would drop zeros."""
         listed = matrix.tocoo()
-        places = self._places[listed.row, listed.col] if listed.nnz else listed.row
+        places = self._places[listed.row, listed.col] - 1 if listed.nnz else listed.row  # -1, which raises, if off it
         return np.bincount(places, listed.data, len(self._indices)).astype(float, copy=False)
 
     @cached_property
     def _places(self) -> sparse.csr_array:
-        return self.matrix(np.arange(len(self._indices), dtype=np.int32))
+        return self.matrix(np.arange(1, len(self._indices) + 1, dtype=np.int32))
 
     def entries_of_dofs(self, matrix: sparse.csr_array) -> Array:
         return self.entries(sparse.csr_array(self.expansion.T @ matrix @ self.expansion))

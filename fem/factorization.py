@@ -8,10 +8,12 @@ import rslab
 from scipy import sparse
 
 from damwright.inputs.errors import ConvergenceError
+from damwright.inputs.machine import spare_memory
 from damwright.inputs.quantities import Array
 
 _BACKWARD_ERROR = 1e-10
 _ROUGH_ERROR = 0.01
+_LARGE = 20_000_000  # entries of a factor
 _SOLVES_PER_ROW = 0.06  # a factorisation's cost, over the mean length of the factor's rows
 
 
@@ -61,6 +63,10 @@ class Analysis:
         raise ConvergenceError("the equations are singular: part of the model is free to move, or has no stiffness")
 
     def _positive_factor(self, matrix: sparse.csr_array, precision: type[np.floating]) -> Factor | None:
+        if self._symbolic.factor_nnz > _LARGE:  # the solver would abort the process, with no message
+            needed = self._symbolic.memory_plan(np.dtype(precision).name)["factor_peak_bytes"]
+            if needed > spare_memory():
+                raise MemoryError(f"factoring {matrix.shape[0]:,} equations needs {needed / 1e9:.1f} GB more")
         try:
             handle = self._symbolic.factor(matrix.data[self._upper].astype(precision, copy=False))
         except (RuntimeError, ValueError):  # a pivot that is zero or not finite

@@ -45,6 +45,10 @@ class Shaking:
     def mass_entries(self) -> Array:
         return self.system.entries(self.mass)
 
+    @cached_property
+    def single_shears(self) -> sparse.csr_array:
+        return sparse.csr_array(self.shears, dtype=np.float32)
+
     @property
     def cell_count(self) -> int:
         return len(self.system.active)

@@ -120,9 +120,10 @@ class ReducedSolution:
         done, vectors = self._projected.shape[1], self._basis.vectors
 
         def project(batch: Single) -> tuple[Array, Single]:
-            new = batch.T.copy().astype(float)  # stiff cells' forces nearly cancel, and need double precision
+            single = batch.T.copy()
+            new = single.astype(float)  # stiff cells' forces nearly cancel, and need double precision
             forces = [vectors @ (matrix @ new).astype(np.float32) for matrix in self._matrices]
-            return np.array(forces, dtype=float), (self._shaking.shears @ new).T.astype(np.float32, order="C")
+            return np.array(forces, dtype=float), (self._shaking.single_shears @ single).T.copy()
 
         columns, shears = zip(
             *in_parallel(project, np.array_split(vectors[done:], (len(vectors) - done) // 64 * 2 + 2)), strict=True

@@ -14,7 +14,7 @@ from damwright.fem.earthquake import SeismicSettings
 from damwright.fem.free_field import FreeField
 from damwright.fem.materials import Materials
 from damwright.fem.modes import HeldModes, Modes
-from damwright.fem.oscillator import Oscillator, Shaking, Solution
+from damwright.fem.oscillator import Oscillator, Response, Shaking, Solution
 from damwright.fem.reduced import ReducedSolution
 from damwright.fem.slab import on_bed, slab_face
 from damwright.fem.softening import Softening
@@ -87,12 +87,14 @@ def shake(
     size = 0
     while True:
         used = softening.properties(strain)
+        # A pass need be no more exact than the properties that it starts from, unless it is the last.
+        rough = _ROUGHNESS * (passes[-1][0] if passes else float(nonlinear.any()))
+        if model.drift(used) > max(rough * (len(passes) + 1 < settings.max_passes), _SAME_MODE):
+            model.find_first_mode(used)
         oscillator, damping_frequencies = model.oscillator(used, settled=len(passes) >= _SETTLING_PASSES)
         solution: Solution = (
             DirectSolution(oscillator) if settings.solver == "direct" else ReducedSolution(oscillator, size)
         )
-        # A pass need be no more exact than the properties that it starts from, unless it is the last.
-        rough = _ROUGHNESS * (passes[-1][0] if passes else float(nonlinear.any()))
         # Nor do the strains of linear cells matter before then, and a slab's are the slowest to settle.
         for tolerance, judged in (
             (max(rough, settings.basis_tolerance), nonlinear),
@@ -100,14 +102,18 @@ def shake(
         ):
             peak_strain = solution.peak_strain(tolerance, judged)
             change = (np.abs(softening.properties(peak_strain) - used) / used.clip(min=1e-3)).max(axis=0)
-            last = change.max() <= settings.tolerance or len(passes) + 1 == settings.max_passes
+            last = (change.max() <= settings.tolerance and model.drift(used) <= _SAME_MODE) or len(
+                passes
+            ) + 1 == settings.max_passes
             if not last:
                 break
         size, frequencies = (solution.size, np.array([oscillator.frequency, *damping_frequencies]) / (2 * np.pi))
         passes.append([change.max(), float(change.argmax()), *frequencies, size])
         on_pass(f"pass {len(passes)}: the worst cell changes by {change.max():.1%}")
         if last:
-            return model.result(oscillator, solution, peak_strain, used, np.array(passes))
+            response = solution.response(settings.basis_tolerance)
+            del solution, oscillator
+            return model.result(response, peak_strain, used, np.array(passes))
         guess, found = np.log(strain[nonlinear]), np.log(peak_strain[nonlinear].clip(min=_SMALLEST_STRAIN))
         step = (found - guess) / (1 - _FEEDBACK * softening.slope(peak_strain)[nonlinear])
         mixed = mixer.next_guess(guess + step, step)
@@ -212,16 +218,20 @@ class _Model:
         slowness = np.sqrt(self.density / self.softening.max_moduli[1].clip(min=1e-300))
         return np.asarray((velocity * slowness).clip(_SMALLEST_STRAIN, 0.002))
 
+    def drift(self, properties: Array) -> float:
+        """How far the moduli are from those of the first mode's shape."""
+        return float(np.sqrt(np.mean(np.log(properties[0] / self.modes_ratio) ** 2, where=self.active)))
+
+    def find_first_mode(self, properties: Array) -> None:
+        self.modes_ratio = properties[0]
+        self.modes = self.held.lowest(self.by_cell @ self.modes_ratio + self.bedded, 1, near=self.modes)
+
     def oscillator(self, properties: Array, settled: bool) -> tuple[Oscillator, Array]:
         """The linear problem with Rayleigh damping in each cell, and its two frequencies [rad/s]."""
         ratio, damping = properties
         cells = self.by_cell @ ratio
-        stiffness = cells + self.bedded
-        if np.mean(np.log(ratio / self.modes_ratio) ** 2, where=self.active) > _SAME_MODE**2:
-            self.modes = self.held.lowest(stiffness, 1, near=self.modes)
-            self.modes_ratio = ratio
         shape = self.modes.shapes[:, 0]
-        first = float(np.sqrt(shape @ (self.system.matrix(stiffness) @ shape)))  # Rayleigh's quotient
+        first = float(np.sqrt(shape @ (self.system.matrix(cells + self.bedded) @ shape)))  # Rayleigh's quotient
         if self.settings.damping_frequencies:
             pair = 2 * np.pi * np.array(self.settings.damping_frequencies)[[0, -1]]
         else:
@@ -238,11 +248,8 @@ class _Model:
             )
         return oscillator, pair
 
-    def result(
-        self, oscillator: Oscillator, solution: Solution, peak_strain: Array, used: Array, passes: Array
-    ) -> SeismicResult:
+    def result(self, response: Response, peak_strain: Array, used: Array, passes: Array) -> SeismicResult:
         mesh, shaking, expansion = self.mesh, self.shaking, self.system.expansion
-        response = solution.response(self.settings.basis_tolerance)
         final: Modes = self.initial
         if self.softening.nonlinear.any():
             final = self.held.lowest(self.by_cell @ used[0] + self.bedded, MODES)

@@ -20,6 +20,7 @@ from damwright.meshes.mesh import Mesh
 from damwright.meshes.sets import named_faces
 
 EARTHQUAKE = "earthquake"
+MAX_LOAD_STEPS = 20_000
 WAITING_STEPS, _PAUSE_STEPS = 20, 8
 Count = Annotated[int, Field(ge=1, le=1000)]
 # The displacement that is set to zero after a step. In a "lift" it is what new nodes did before the fill reached them.
@@ -121,6 +122,9 @@ def plan(
     structure: Structure, stages: Sequence[Stage], creeps: bool = False, tailwater: float | None = None
 ) -> list[Step]:
     """The load steps of all stages, each checked to be a model that can be solved. Time passes only if it `creeps`."""
+    if (count := sum(stage.steps + stage.lifts * (stage.fill_to is not None) for stage in stages)) > MAX_LOAD_STEPS:
+        cause = f"the stages have {count:,} lifts and steps, over the limit of {MAX_LOAD_STEPS:,}"
+        raise InputError(cause, "Use fewer.", place="stages")
     nothing = np.zeros(structure.mesh.cell_count, dtype=bool)
     steps = [Step("", "", nothing, nothing, tailwater=tailwater)]
     filled, clock = None, next((day.toordinal() for stage in stages if (day := stage.start or stage.date)), 0)

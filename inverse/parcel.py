@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import uuid
 from collections.abc import Callable
 from functools import cached_property
 
@@ -24,7 +25,8 @@ class Parcel:
 
     @cached_property
     def _packed(self) -> bytes:
-        return pickle.dumps(joblib.wrap_non_picklable_objects(self._function, keep_wrapper=False))
+        # The mark keeps a later study, whose files may have changed, from taking this one's copy.
+        return pickle.dumps((joblib.wrap_non_picklable_objects(self._function, keep_wrapper=False), uuid.uuid4()))
 
     def __reduce__(self) -> tuple[type["_Packed"], tuple[bytes]]:
         return _Packed, (self._packed,)
@@ -36,6 +38,6 @@ class _Packed:
 
     def __call__(self, values: Array) -> Array:
         if getattr(_last, "data", None) != self._data:
-            _last.function, _last.data = pickle.loads(self._data), self._data
+            _last.function, _last.data = pickle.loads(self._data)[0], self._data
         function: Function = _last.function
         return function(values)

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from damwright.inputs.errors import InputError
+from damwright.inputs.machine import require_memory
 from damwright.inputs.quantities import Array, Mask
 from damwright.meshes.bands import divisions, snap_distance
 from damwright.meshes.cells import SOLIDS
@@ -19,7 +20,7 @@ from damwright.meshes.checks import oriented
 from damwright.meshes.core import CORE
 from damwright.meshes.embedded import Parts, Piece, embed, level_ground, surveyed_ground, valley_ground
 from damwright.meshes.geometry import FOUNDATION, SLAB, Dam
-from damwright.meshes.mesh import MAX_CELLS, Mesh
+from damwright.meshes.mesh import BYTES_PER_ENTRY, MAX_CELLS, Mesh
 from damwright.meshes.section import Section, growing_count, mesh_section
 
 GROUND, UPSTREAM = "ground", "upstream"
@@ -135,6 +136,8 @@ def _refuse_too_many(dam: Dam, levels: int) -> None:
     if cells > MAX_CELLS:
         cause = f"the mesh would have about {cells:.1e} cells, over the limit of {MAX_CELLS:,}"
         raise InputError(cause, "Use larger cells or fewer lifts.", place="dam.cell_size")
+    needed = BYTES_PER_ENTRY * cells * (24 if slices else 8) ** 2 / 2  # the count may be twice too high
+    require_memory(needed, f"about {cells:.1e} cells", "Use larger cells or fewer lifts.", "dam.cell_size")
 
 
 def _plane(section: Section) -> Iterator[Piece]:

@@ -15,6 +15,7 @@ from damwright.meshes.cells import KINDS
 from damwright.meshes.faces import Faces, faces_of_cells
 
 MAX_CELLS = 2_000_000
+BYTES_PER_ENTRY = 60  # that a static analysis holds, for each entry of the cells' stiffness matrices
 
 
 @dataclass(frozen=True, eq=False)

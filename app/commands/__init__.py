@@ -12,6 +12,9 @@ from damwright.inputs.errors import ConvergenceError, InputError
 def exit_status() -> Iterator[None]:
     try:
         yield
+    except MemoryError as error:
+        typer.echo(f"Error: out of memory ({error}). Finished steps are kept. Use larger cells.", err=True)
+        raise typer.Exit(1) from None
     except (InputError, ConvergenceError, OSError) as error:
         unconverged = isinstance(error, ConvergenceError)
         typer.echo(f"{'Not converged' if unconverged else 'Error'}: {error}", err=True)
