@@ -13,6 +13,7 @@ from damwright.grids import cell_grid
 from damwright.inputs.quantities import GRAVITY, WATER_DENSITY, Array, Indices
 from damwright.meshes.columns import overburden
 from damwright.meshes.core import CORE
+from damwright.meshes.faces import area_vectors
 from damwright.meshes.geometry import FOUNDATION
 from damwright.model import Model
 from damwright.pictures.planes import Site
@@ -58,7 +59,7 @@ def core_results(model: Model, outcome: Outcome, site: Site) -> Results:
     tables = {"core-face": table.reset_index(drop=True), "core-profile": _profile(model, site, table, vertical, weight)}
     notices = _notices(model, summary)
     if pools and not face.size:
-        notices.append("The core is not checked for hydraulic fracture: none of its faces looks upstream, towards -x.")
+        notices.append("The core is not checked for hydraulic fracture: none of its faces looks upstream, along x.")
     return Results({"core": summary, "notices": notices}, tables, {}, {})
 
 
@@ -86,12 +87,9 @@ def _upstream_cells(model: Model) -> Indices:
     core, rock = (mesh.cells_in([name] * (name in mesh.zones)) & active for name in (CORE, FOUNDATION))
     faces = mesh.outer_faces(core)
     faces = faces[(mesh.faces.owners(active & ~rock | core)[faces] == 2) | np.isin(faces, model.structure.wetted)]
-    corners = mesh.points[mesh.faces.nodes[faces]]
-    if mesh.dimension == 2:
-        normals = (corners[:, 1] - corners[:, 0])[:, ::-1]
-    else:
-        normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
-    return np.unique(mesh.faces.owner[faces[normals[:, 0] < -_FACING * np.linalg.norm(normals, axis=1)]])
+    normals, wetted = (area_vectors(mesh.points[mesh.faces.nodes[each]]) for each in (faces, model.structure.wetted))
+    upstream = 1 if wetted[:, 0].sum() > _FACING * np.abs(wetted[:, 0]).sum() else -1  # a mirrored dam faces +x
+    return np.unique(mesh.faces.owner[faces[upstream * normals[:, 0] > _FACING * np.linalg.norm(normals, axis=1)]])
 
 
 def _least(model: Model, ratios: Array, cells: Indices, stage: str) -> dict[str, Any]:

@@ -15,8 +15,7 @@ def main() -> None:
     }
     with TemporaryDirectory() as scratch:
         case = valley_dam.write_case(Path(scratch)).with_name("suite.toml")
-        earthquake = dict.fromkeys("xyz", False) | {"suite": events}
-        case.write_text(tomli_w.dumps({"extends": "case.toml", "earthquake": earthquake}))
+        case.write_text(tomli_w.dumps({"extends": "case.toml", "earthquake": {"suite": events}}))
         one, two = (measured_run(f"Seven motions on {n}", case, case.with_name(str(n)), n) for n in (1, 2))
     print(
         f"On two cores the suite's shaking is {one['dynamic'] / two['dynamic']:.2f} times faster, "

@@ -72,14 +72,15 @@ def on_bed(mesh: Mesh, active: Mask, mass: sparse.csr_array) -> sparse.csr_array
 
 
 def slab_face(mesh: Mesh, active: Mask) -> SlabFace | None:
-    """None unless a zone `slab` is in place and faces upstream."""
+    """None unless a zone `slab` is in place, with a face towards -x or +x."""
     if SLAB not in mesh.zones:
         return None
     faces = mesh.outer_faces(active)
     faces = faces[mesh.cells_in([SLAB])[mesh.faces.owner[faces]]]
     areas = area_vectors(mesh.points[mesh.faces.nodes[faces]])
     sizes = np.linalg.norm(areas, axis=1)
-    mean = areas[areas[:, 0] < -0.01 * sizes].sum(axis=0)
+    before, behind = (areas[sign * areas[:, 0] > 0.01 * sizes].sum(axis=0) for sign in (-1, 1))
+    mean = behind if np.linalg.norm(behind) > 2 * np.linalg.norm(before) else before  # a mirrored dam faces +x
     if not (facing := areas @ mean > _FACING * sizes * np.linalg.norm(mean)).any():
         return None
     normal, faces = areas[facing].sum(axis=0), faces[facing]

@@ -1,4 +1,7 @@
+import contextlib
+import itertools
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,6 +88,35 @@ def test_a_failed_write_leaves_the_last_results_whole(case, tmp_path, monkeypatc
     opened = damwright.open_results(tmp_path / "out")
     assert opened.summary == first.summary
     pd.testing.assert_frame_equal(opened.gauges, first.gauges)
+
+
+def test_a_run_stopped_at_any_point_of_moving_its_results_in_leaves_them_old_or_new(tmp_path, monkeypatch):
+    def publish(folder, names, text):
+        with folder.claimed(names):
+            folder.publish(lambda staging: [(staging / name).write_text(text) for name in names])
+
+    def stopping(operation):
+        def call(*args, **options):
+            if next(countdown) == 0:
+                raise KeyboardInterrupt
+            return operation(*args, **options)
+
+        return call
+
+    versions = {"old": ["a.csv", "b.csv", "summary.json"], "new": ["b.csv", "c.csv", "summary.json"]}
+    seen = []
+    for moment in range(20):
+        folder, countdown = ResultsFolder(tmp_path / str(moment)), itertools.count(moment, -1)
+        publish(folder, versions["old"], "old")
+        with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
+            for name in ("replace", "rename", "unlink"):
+                patch.setattr(Path, name, stopping(getattr(Path, name)))
+            publish(folder, versions["new"], "new")
+        folder.recover()
+        seen.append((folder.path / "summary.json").read_text())
+        found = {file.name: file.read_text() for file in folder.path.iterdir() if file.is_file()}
+        assert found == dict.fromkeys(versions[seen[-1]], seen[-1])
+    assert (seen[0], seen[-1]) == ("old", "new")
 
 
 def test_other_peoples_files_are_left_alone(case, tmp_path):

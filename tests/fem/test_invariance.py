@@ -65,7 +65,9 @@ def fields(folder, tables, mesh, offset=0.0, signs=1.0, shuffled=False):
         results.grids["seismic"]["peak_shear_strain"],
         results.tables["accelerations"].iloc[:, 1:].abs().max(),
     )
-    return readings.to_numpy(), last["s1"], last["s3"], strain, peaks.to_numpy()
+    core = [each["ratio"] for each in results.summary.get("core", {}).values() if isinstance(each, dict)]
+    checks = core or [each["static"]["value"] for each in results.summary["slab"].values() if "static" in each]
+    return readings.to_numpy(), last["s1"], last["s3"], strain, peaks.to_numpy(), *np.array(checks)[:, None]
 
 
 @pytest.mark.parametrize("kind", ["jointed", "core", "3D"])
@@ -75,12 +77,12 @@ def test_moving_mirroring_and_renumbering_change_nothing(tmp_path, kind):
     plain = fields(tmp_path / "plain", tables, mesh)
     changes = {
         "moved": {"offset": [512_345.6, 3_456_789.1, 2345.6]},
-        "mirrored": {"signs": [-1, -1, 1] if kind != "3D" else [1, -1, 1]},
+        "mirrored": {"signs": [-1, 1, 1]},
         "renumbered": {"shuffled": True},
     }
     for name, change in changes.items():
         for found, expected in zip(fields(tmp_path / name, tables, mesh, **change), plain, strict=True):
-            assert found == pytest.approx(expected, abs=1e-3 * np.abs(expected).max()), name
+            assert found == pytest.approx(expected, abs=1e-3 * np.abs(expected).max() + 1e-6), name
 
 
 @pytest.mark.parametrize("seed", [1, 2])
