@@ -1,40 +1,36 @@
-"""The analyses of a model, in order, each taken from the store while its inputs are unchanged."""
+"""The analyses of a model, in order, and what came of them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
-from scipy import sparse
-
-from damwright.fem import sliding, static
-from damwright.fem.earthquake import SeismicSettings
-from damwright.fem.gauges import interpolation
-from damwright.fem.permanent import PermanentResult, deform
-from damwright.fem.riding import Ridden, loose_slab, ride
-from damwright.fem.seepage import Waters, seep
-from damwright.fem.seismic import SeismicResult, shake
-from damwright.fem.slope_section import Section, soil_cells
-from damwright.fem.slopes import Critical, critical_circles
+from damwright import tasks
+from damwright.fem import sliding
+from damwright.fem.permanent import PermanentResult
+from damwright.fem.riding import Ridden, loose_slab
+from damwright.fem.seismic import SeismicResult
+from damwright.fem.slopes import Critical
 from damwright.fem.stages import EARTHQUAKE
-from damwright.inputs.errors import ConvergenceError, InputError
+from damwright.fem.static import State, empty_site
+from damwright.inputs.errors import ConvergenceError
 from damwright.memory import side_by_side
-from damwright.meshes.geometry import FOUNDATION
 from damwright.model import Model
-from damwright.store import Store, key
+from damwright.sections import slope_section
+from damwright.store import Store
+from damwright.tasks import Task
 
 # Called with the analysis, the work done, the work in all (None while unknown) and a line about it.
 Progress = Callable[[str, int, int | None, str], None]
-Task = Callable[..., SeismicResult]
 
 
 @dataclass
 class Outcome:
     """What was finished. `failure` says why the rest was not."""
 
-    states: list[static.State] = field(default_factory=list)  # at the end of each stage
+    states: list[State] = field(default_factory=list)  # at the end of each stage
     seismic: SeismicResult | None = None
     permanent: PermanentResult | None = None
     slab: Ridden | PermanentResult | None = None  # what the earthquake did to the slab and the links
@@ -73,107 +69,44 @@ class Outcome:
 def analyse(model: Model, store: Store, progress: Progress = lambda *_: None) -> Outcome:
     outcome = Outcome()
     try:
-        last = _static(model, store, progress, outcome)
+        construction = _build(model, store, progress, outcome)
         if model.motions:
-            _earthquakes(model, store, progress, outcome, last)
+            _earthquakes(model, store, progress, outcome, construction)
     except ConvergenceError as error:
-        outcome.failure = f"{outcome.governing and f'under {outcome.governing!r}, '}{error}"
+        outcome.failure = str(error)
     return outcome
+
+
+def search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
+    """Before any shaking, which follows the circles; otherwise a step that a back-analysis does without."""
+    if model.tables.slopes is None or outcome.slopes is not None or len(outcome.states) < len(model.tables.stages):
+        return
+    state = outcome.states[-1]
+    with outcome.timed("slopes"):
+        outcome.slopes = tasks.slopes(model, state, slope_section(model, state)[0]).result(store)
 
 
 def follow_with_slab(model: Model, store: Store, outcome: Outcome) -> None:
     """A step of its own, which the runs of a back-analysis do without."""
     for name, each in outcome.suite.items():
         follow_with_slab(model, store, each)
-        outcome.failure = outcome.failure or (each.failure and f"under {name!r}, {each.failure}")
-    outcome.slab = permanent = outcome.permanent
-    if permanent is None or loose_slab(model.mesh, outcome.states[-1].active) is None:
+        outcome.failure = outcome.failure or _under(name, each.failure)
+    outcome.slab = outcome.permanent
+    if outcome.permanent is None or loose_slab(model.mesh, outcome.states[-1].active) is None:
         return
-    state, settings = outcome.states[-1], model.tables.static
-    name = key("slab", permanent.displacement, state.stress, state.gap, model.structure.links.laws, settings)
     try:
-        outcome.slab = store.get(
-            name, Ridden, partial(ride, model.structure, model.materials, state, permanent.displacement, settings)
-        )
+        outcome.slab = tasks.slab(model, outcome.states[-1], outcome.permanent).result(store)
     except ConvergenceError as error:
         outcome.slab, outcome.failure = None, f"the slab after the earthquake: {error}"
 
 
-def slope_section(model: Model, state: static.State) -> tuple[Section, float | None]:
-    """The section that `[slopes]` asks for, in the state after the last stage, and its y in 3D."""
-    assert model.tables.slopes is not None
-    mesh, materials, last, y = model.mesh, model.materials, model.steps[-1], model.tables.slopes.y
-    if mesh.dimension == 2 and y is not None:
-        raise InputError("a 2D model has only one section", "Remove y.", place="slopes.y")
-    if mesh.dimension == 3 and y is None:
-        fill = soil_cells(materials) & last.active
-        fill[mesh.zones.get(FOUNDATION, [])] = False
-        points = mesh.points[mesh.nodes_of(fill if fill.any() else last.active)]
-        y = float(points[points[:, 2] <= points[:, 2].min() + mesh.tolerance, 1].mean())
-    inputs = mesh, materials, last.active, y, last.reservoir, model.structure.wetted, state.pore_pressure
-    density = materials.wet_density(state.saturation)
-    return Section(*inputs, pervious=materials.pervious, density=density, tailwater=last.tailwater), y
+def _under(motion: str, failure: str | None) -> str | None:
+    return f"under {motion!r}, {failure}" if motion and failure else failure
 
 
-def search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
-    """Before any shaking, which follows the circles; otherwise a step that a back-analysis does without."""
-    settings = model.tables.slopes
-    if settings is None or outcome.slopes is not None or len(outcome.states) < len(model.tables.stages):
-        return
-    section, stress = slope_section(model, outcome.states[-1])[0], outcome.states[-1].stress
-    laws = [part.material.static for part in model.materials.parts]
-    name = key("slopes", section.fingerprint, model.materials.index, laws, stress, settings)
-    with outcome.timed("slopes"):
-        outcome.slopes = store.get(name, Critical, partial(critical_circles, section, stress, settings))
-
-
-def _earthquakes(model: Model, store: Store, progress: Progress, outcome: Outcome, static_key: str) -> None:
-    """A case with one motion is a suite of one, which has no name."""
-    members = model.suite or {"": model}
-    search_slopes(model, store, outcome)
-    state = outcome.states[-1]
-    traced = sliding.traced(model.structure, slope_section(model, state)[0], outcome.slopes) if outcome.slopes else None
-    tasks = {name: _seismic_task(member, state, static_key, traced) for name, member in members.items()}
-    found = {name: Outcome(outcome.states) for name in members}
-    with outcome.timed("dynamic"):
-        _shake_all(dict(tasks.values()), store, progress, side_by_side(model.mesh, model.tables))
-    for name, (stored, _) in tasks.items():
-        result = found[name].seismic = store.find(stored, SeismicResult)
-        if result is not None and not result.converged:
-            outcome.governing, outcome.seismic, (change, cell) = name, result, result.passes[-1, :2]
-            raise ConvergenceError(
-                f"earthquake: after {len(result.passes)} passes the modulus or damping still changes by {change:.1%} "
-                f"at {model.mesh.describe_cell(int(cell))}. Raise earthquake.max_passes."
-            )
-    if model.cycles is not None:
-        with outcome.timed("permanent"):
-            for name, member in members.items():
-                outcome.governing, outcome.seismic = name, found[name].seismic
-                _permanent(member, store, progress, found[name], tasks[name][0])
-    outcome.governing = max(found, key=lambda name: found[name].severity)
-    outcome.seismic, outcome.permanent = found[outcome.governing].seismic, found[outcome.governing].permanent
-    outcome.suite = found if model.suite else {}
-
-
-def _static(model: Model, store: Store, progress: Progress, outcome: Outcome) -> str:
-    mesh, structure, materials, settings = model.mesh, model.structure, model.materials, model.tables.static
-    site = key(
-        "site",
-        [mesh.points, mesh.blocks, mesh.full_integration, mesh.node_sets, mesh.face_sets],
-        [structure.supports.held, structure.supports.leader, structure.wetted, structure.drained],
-        [structure.links.index, structure.links.nodes, model.steps[0].tailwater, materials.permeability],
-    )
-    laws = [(m.density, m.saturated_density, m.static, m.wetting) for m in (part.material for part in materials.parts)]
-    last = key("model", site, structure.links.laws, materials.index, laws, settings)
-    gauges = interpolation(mesh, model.gauges) if materials.creep_laws else None  # creep is read against dates
-    if gauges is not None:
-        last = key(
-            "creep",
-            last,
-            [part.material.creep for part in materials.parts],
-            [gauges.data, gauges.indices, gauges.indptr],
-        )
-    state, done = static.empty_site(structure), 0
+def _build(model: Model, store: Store, progress: Progress, outcome: Outcome) -> str:
+    """The static stages. Gives the name that later tasks know them by."""
+    construction, state, done = tasks.Construction(model), empty_site(model.structure), 0
 
     def on_step(label: str) -> None:
         nonlocal done
@@ -181,73 +114,75 @@ def _static(model: Model, store: Store, progress: Progress, outcome: Outcome) ->
         progress("static", done, len(model.steps), label)
 
     for name, group in groupby(model.steps, key=lambda step: step.stage):
-        steps = list(group)
-        last = key("static", last, [(s.placing, s.weight, s.zeroes, s.reservoir, s.pressures) for s in steps])
-        last = last if gauges is None else key("static", last, [step.days for step in steps])
+        steps, waters = list(group), None
         end = done + len(steps)
         progress("static", done, len(model.steps), name)
-        waters = None
-        if materials.pervious.any() and steps[-1].pool is not None:
+        if model.materials.pervious.any() and steps[-1].pool is not None:
             with outcome.timed("seepage"):
-                conditions = key("seepage", site, [(step.active, step.reservoir) for step in steps])
-                waters = store.get(conditions, Waters, partial(seep, structure, materials, steps))
+                waters = construction.seepage(steps).result(store)
         with outcome.timed("static"):
-            advance = partial(static.advance, structure, materials, state, steps, settings, on_step, gauges, waters)
-            state = store.get(last, static.State, advance)
+            state = construction.stage(state, steps, waters).result(store, on_step=on_step)
         outcome.states.append(state)
         done = end
     progress("static", done, done, "done")
-    return last
+    return construction.name
 
 
-def _seismic_task(
-    model: Model, state: static.State, static_key: str, traced: sparse.csr_array | None
-) -> tuple[str, Task]:
-    assert model.tables.earthquake is not None
-    settings = SeismicSettings(**model.tables.earthquake.model_dump(include=set(SeismicSettings.model_fields)))
-    structure, gauges = model.structure, interpolation(model.mesh, model.gauges)
-    name = key(
-        "dynamic",
-        static_key,
-        [part.material.dynamic for part in model.materials.parts],
-        {axis: (motion.dt, motion.acceleration) for axis, motion in model.motions.items()},
-        [gauges.data, gauges.indices, gauges.indptr],
-        None if traced is None else [traced.data, traced.indices, traced.indptr],
-        [structure.base, structure.sides, structure.half_space, structure.massless],
-        [structure.shaken_supports.held, structure.modal_supports.held],
-        settings,
+def _earthquakes(model: Model, store: Store, progress: Progress, outcome: Outcome, construction: str) -> None:
+    """A case with one motion is a suite of one, which has no name."""
+    members, state = model.suite or {"": model}, outcome.states[-1]
+    search_slopes(model, store, outcome)
+    traced = sliding.traced(model.structure, slope_section(model, state)[0], outcome.slopes) if outcome.slopes else None
+    shakings = {name: tasks.shaking(member, state, construction, traced) for name, member in members.items()}
+    with outcome.timed("dynamic"):
+        _shake_all(shakings.values(), store, progress, side_by_side(model.mesh, model.tables))
+    shaken = {name: task.result(store) for name, task in shakings.items()}
+    found = {name: Outcome(outcome.states, each, failure=_unsettled(model, each)) for name, each in shaken.items()}
+    if model.cycles is not None and not any(each.failure for each in found.values()):
+        for name, member in members.items():
+            progress("permanent", 0, 1, "")
+            try:
+                with outcome.timed("permanent"):
+                    task = tasks.permanent(member, state, shaken[name], shakings[name].name)
+                    found[name].permanent = task.result(store)
+            except ConvergenceError as error:
+                found[name].failure = str(error)
+                break
+            progress("permanent", 1, 1, "done")
+    failed = [name for name, each in found.items() if each.failure]
+    outcome.governing = failed[0] if failed else max(found, key=lambda name: found[name].severity)
+    shown = found[outcome.governing]
+    outcome.seismic, outcome.permanent = shown.seismic, shown.permanent
+    outcome.failure = _under(outcome.governing, shown.failure)
+    outcome.suite = found if model.suite and not failed else {}
+
+
+def _unsettled(model: Model, result: SeismicResult) -> str | None:
+    if result.converged:
+        return None
+    change, cell = result.passes[-1, :2]
+    return (
+        f"earthquake: after {len(result.passes)} passes the modulus or damping still changes by {change:.1%} "
+        f"at {model.mesh.describe_cell(int(cell))}. Raise earthquake.max_passes."
     )
-    inputs = structure, model.materials, state, model.steps[-1].pool, model.motions
-    return name, partial(shake, *inputs, settings, gauges, traced=traced)
 
 
-def _shake_all(tasks: dict[str, Task], store: Store, progress: Progress, workers: int) -> None:
+def _shake_all(shakings: Iterable[Task[SeismicResult]], store: Store, progress: Progress, workers: int) -> None:
     """Worker processes while all have a motion; the motions left over then take all the cores in turn."""
-    waiting = [name for name in tasks if store.find(name, SeismicResult) is None]
+    distinct = {task.name: task for task in shakings}
+    waiting = [task for task in distinct.values() if store.find(task.name, task.kind) is None]
     workers = min(workers, len(waiting))
     together = waiting[: len(waiting) // workers * workers] if workers > 1 else []
-    progress("dynamic", 0, None, f"{len(waiting)} motions" if len(tasks) > 1 else "natural frequencies")
+    progress("dynamic", 0, None, f"{len(waiting)} motions" if len(distinct) > 1 else "natural frequencies")
     if together:
         import joblib
 
         found = joblib.Parallel(workers, return_as="generator", max_nbytes=None)(
-            joblib.delayed(tasks[n])() for n in together
+            joblib.delayed(task.compute)() for task in together
         )
-        for done, (name, result) in enumerate(zip(together, found, strict=True), start=1):
-            store.put(name, result)
+        for done, (task, result) in enumerate(zip(together, found, strict=True), start=1):
+            store.put(task.name, result)
             progress("dynamic", 0, None, f"motion {done} of {len(waiting)}")
-    for name in waiting[len(together) :]:
-        store.put(name, tasks[name](lambda label: progress("dynamic", 0, None, label)))
+    for task in waiting[len(together) :]:
+        task.result(store, on_pass=partial(progress, "dynamic", 0, None))
     progress("dynamic", 1, 1, "done")
-
-
-def _permanent(model: Model, store: Store, progress: Progress, outcome: Outcome, seismic_key: str) -> None:
-    assert outcome.seismic is not None
-    assert model.cycles is not None
-    laws, settings = [part.material.residual for part in model.materials.parts], model.tables.permanent
-    progress("permanent", 0, 1, "")
-    compute = partial(
-        deform, model.structure, model.materials, outcome.states[-1], outcome.seismic, model.cycles, settings
-    )
-    outcome.permanent = store.get(key("permanent", seismic_key, laws, model.cycles, settings), PermanentResult, compute)
-    progress("permanent", 1, 1, "done")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from damwright import outputs, prediction, refinement
-from damwright.analyses import Outcome, Progress, analyse, follow_with_slab, search_slopes, slope_section
+from damwright.analyses import Outcome, Progress, analyse, follow_with_slab, search_slopes
 from damwright.case import Case
 from damwright.fem.static import empty_site
 from damwright.fem.threads import single_threaded_blas
@@ -16,6 +16,7 @@ from damwright.inputs.errors import ConvergenceError, InputError
 from damwright.model import Model, build
 from damwright.receipt import Receipt
 from damwright.results import PAGE, STORED_MODEL, WORKBOOK, Results, open_results
+from damwright.sections import slope_section
 from damwright.sources import watched
 from damwright.store import Store
 from damwright.summary import opening

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from damwright.analyses import Outcome, slope_section
+from damwright.analyses import Outcome
 from damwright.fem.screening import bray_macedo
 from damwright.fem.seismic import SeismicResult
 from damwright.fem.slices import Slices
@@ -15,6 +15,7 @@ from damwright.inputs.quantities import Array
 from damwright.inputs.spectra import response_spectrum
 from damwright.model import Model
 from damwright.results import Results
+from damwright.sections import slope_section
 
 FILES = ("slope-surfaces.csv", "slope-history.csv")
 _FEWEST_CELLS = 6

@@ -18,7 +18,7 @@ from monitoring_speed import synthetic
 from timing import CASES, command, seconds
 
 import damwright
-from damwright.analyses import analyse, slope_section
+from damwright.analyses import analyse
 from damwright.fem.slopes import critical_circles
 from damwright.inputs.records import read_record
 from damwright.inputs.series import SeriesFile, SeriesFiles
@@ -28,6 +28,7 @@ from damwright.meshes.generator import generate
 from damwright.monitoring.assessment import MODELS
 from damwright.monitoring.recommended import Recommended
 from damwright.monitoring.task import Task
+from damwright.sections import slope_section
 from damwright.store import Store
 
 Work = Iterator[tuple[str, str, Callable[[], object]]]  # a feature, its size, and what to time

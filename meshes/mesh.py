@@ -152,6 +152,12 @@ class Mesh:
         graph = sparse.coo_array((np.ones(len(neighbours)), tuple(neighbours.T)), shape=(self.cell_count,) * 2)
         return np.unique(connected_components(graph, directed=False)[1][cells], return_inverse=True)[1]
 
+    def zone(self, name: str) -> Mask:
+        """The cells of a zone that the mesh may lack."""
+        chosen = np.zeros(self.cell_count, dtype=bool)
+        chosen[self.zones.get(name, [])] = True
+        return chosen
+
     def cells_in(self, patterns: Iterable[str], place: str = "") -> Mask:
         """The cells of the zones that have one of these names, or match it as a glob pattern."""
         chosen = np.zeros(self.cell_count, dtype=bool)

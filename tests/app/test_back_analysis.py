@@ -46,7 +46,7 @@ def zoned(folder):
 
 def test_tied_coefficients_come_back_without_another_static_or_seismic_run(zoned, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(static, "advance", never)
-    monkeypatch.setattr("damwright.analyses.shake", never)
+    monkeypatch.setattr("damwright.tasks.shake", never)
     methods = ["least-squares", "posterior", "rbf", "bp", "morris", "sobol"]
     results = damwright.run(zoned.changed({"back_analysis.methods": methods}), folder / "out", report=False)
     found = results.summary["back_analysis"]

@@ -18,7 +18,7 @@ def with_suite(folder, **more):
 
 
 def test_a_suite_gives_each_motions_own_run_and_their_mean_and_envelope(tmp_path, monkeypatch):
-    monkeypatch.setattr(analyses, "cores", lambda: 2)
+    monkeypatch.setattr(analyses, "side_by_side", lambda *_: 2)
     case = with_suite(tmp_path)
     results = damwright.run(case, tmp_path / "out")
     alone = {

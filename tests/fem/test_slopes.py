@@ -3,7 +3,7 @@ import pytest
 from builders import ROCKFILL, box, case_of, linear, reading, small_dam
 
 import damwright
-from damwright.analyses import analyse, slope_section
+from damwright.analyses import analyse
 from damwright.fem import tensors
 from damwright.fem.materials import Material, assign
 from damwright.fem.screening import bray_macedo, swaisgood
@@ -18,6 +18,7 @@ from damwright.inputs.quantities import GRAVITY, WATER_DENSITY
 from damwright.meshes.mesh import Mesh
 from damwright.model import build
 from damwright.pipeline import check
+from damwright.sections import slope_section
 from damwright.store import Store, key
 from damwright.verification.slopes import SLOPES, Slope
 
@@ -198,3 +199,14 @@ def test_tables_show_no_slip_of_a_nanometre_and_no_certainty():
     slopes = dict(sides={"upstream": {}}, shaking=shaking, min_depth=5, seismic_coefficient=None, y=None)
     rows = [*slope_table(slopes).rows, *opinion_table(dict(slopes=slopes, second_opinion={"statements": []})).rows]
     assert [row[1] for row in rows] == ["0.00", "0.00", "0.00", "0.002 (0.001 to 0.004)", "over 99%"]
+
+
+@pytest.mark.parametrize(
+    ("floor", "y"), [([[-20, 0], [30, 0]], [5]), ([[10, 0]], [10]), ([[-40, 0], [0, 40], [40, 0]], [-40, 40])]
+)
+def test_the_default_section_is_where_the_valley_is_deepest(tmp_path, floor, y):
+    valley = {"dam.valley": [[-90, 60], *floor, [90, 60]], "slopes": {}, "gauges": {}}
+    model = build(case_of(tmp_path, small_dam(three_d=True) | valley))
+    section, found = slope_section(model, empty_site(model.structure))
+    assert section.height == pytest.approx(60, abs=0.01)
+    assert round(found, 6) in y

@@ -1,0 +1,25 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import box, case_of, linear
+
+import damwright
+from damwright.meshes.files import write_mesh
+
+
+def test_stored_steps_follow_the_names_of_a_mesh_files_zones(tmp_path):
+    tables = {
+        "mesh": {"file": "dam.vtu"},
+        "materials": linear(),
+        "boundary": {"fixed": ["bottom"], "wetted": ["xmin"]},
+        "stages": [{"name": "built", "place": ["*"], "reservoir": 20.0, "steps": 1}],
+        "earthquake": {"x": {"synthetic": {"duration": 2}, "pga": 0.1}},
+    }
+    mesh, masses = box("quad", (20, 1, 20), (2, 1, 2)), []
+    low = mesh.centroids[:, -1] < 10
+    for name in ("rock", "foundation"):  # the second takes no added mass
+        write_mesh(replace(mesh, zones={"dam": np.flatnonzero(~low), name: np.flatnonzero(low)}), tmp_path / "dam.vtu")
+        found = damwright.run(case_of(tmp_path, tables), tmp_path / "out", report=False)
+        masses.append(found.summary["dynamic"]["added_mass"]["x"])
+    assert masses == pytest.approx([7 / 12 * 20**2, 7 / 12 * 10**2], rel=1e-3)
