@@ -60,7 +60,7 @@ class Case:
     @property
     def extended(self) -> list[Path]:
         """What each `extends` names, before any link is followed."""
-        return [path.parent / source["extends"] for path, source in self.sources if "extends" in source]
+        return [path.parent / name for path, source in self.sources for name in _parents(source)]
 
     def unchanged(self) -> bool:
         """Whether its files still say what they said when it was loaded."""
@@ -147,27 +147,35 @@ def _toml_text(path: Path) -> str:
     return _ODD_SPACE.sub(lambda found: found[1] or " ", "\n".join(split_lines(read_text(path), path)))
 
 
-def _read_chain(path: Path) -> list[tuple[Path, Document]]:
-    chain: list[tuple[Path, Document]] = []
-    while True:
+def _parents(document: Document) -> list[Any]:
+    named = document.get("extends", [])
+    return named if isinstance(named, list) else [named]
+
+
+def _read_chain(top: Path) -> list[tuple[Path, Document]]:
+    """Each file comes before those that it overrides. One that is reached twice keeps its later place."""
+    chain: dict[Path, Document] = {}
+    waiting = [top]
+    for _ in range(MAX_EXTENDS + 1):
+        path = waiting.pop()
         try:
             document = tomllib.loads(_toml_text(path))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             fix = "Text needs quotes, a path takes / and not \\, and a number looks like 0.5."
             raise InputError(f"not valid TOML: {error}", fix, file=path) from error
-        parent = document.get("extends")
         _resolve_paths(document, path.parent)
-        chain.append((path, document))
-        if parent is None:
-            return chain
-        if not isinstance(parent, str) or not (path.parent / parent).exists():
-            fix = "Give the path of a case, relative to this file."
-            raise InputError(f"no such file: {parent}", fix, file=path, place="extends")
-        if len(chain) > MAX_EXTENDS:
-            cause = f"cases extend one another in a circle, or more than {MAX_EXTENDS} deep"
-            raise InputError(cause, "Start from a case that extends none.", file=chain[0][0], place="extends")
-        path = (path.parent / parent).resolve()
-        path = path / CASE_FILE if path.is_dir() else path
+        chain.pop(path, None)
+        chain[path] = document
+        for parent in _parents(document):
+            if not isinstance(parent, str) or not (path.parent / parent).exists():
+                fix = "Give the path of a case, relative to this file. If a run writes it, do that run first."
+                raise InputError(f"no such file: {parent}", fix, file=path, place="extends")
+            found = (path.parent / parent).resolve()
+            waiting.append(found / CASE_FILE if found.is_dir() else found)
+        if not waiting:
+            return list(chain.items())
+    cause = f"cases extend one another in a circle, or more than {MAX_EXTENDS} files in all"
+    raise InputError(cause, "Start from a case that extends none.", file=top, place="extends")
 
 
 def _paths(node: Any, name: object = None) -> Iterator[tuple[Any, object]]:

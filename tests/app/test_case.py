@@ -37,6 +37,15 @@ def test_extends_merges_tables_replaces_lists_and_keeps_each_files_paths(section
     assert (x.file, x.pga, x.synthetic, z.file) == (str(section / "a.txt"), 0.3, None, str(tmp_path / "b.txt"))
 
 
+def test_extends_takes_a_list_whose_later_files_go_before_the_earlier(section):
+    (section / "a.toml").write_text('extends = "case.toml"\ndam.cell_size = 9\ndam.crest_width = 9')
+    (section / "b.toml").write_text('extends = "case.toml"\ndam.crest_width = 8\nstatic.max_iterations = 8')
+    (section / "top.toml").write_text('extends = ["a.toml", "b.toml"]\nstatic.max_iterations = 7')
+    case = damwright.load(section / "top.toml")
+    assert (case.tables.dam.cell_size, case.tables.dam.crest_width, case.tables.static.max_iterations) == (9, 8, 7)
+    assert [file.name for file in case.files] == ["top.toml", "b.toml", "a.toml", "case.toml"]
+
+
 def test_restating_the_dam_keeps_the_inherited_boundary(section):
     (section / "a.toml").write_text('extends = "case.toml"\nboundary.held.x = ["crest"]')
     (section / "b.toml").write_text('extends = "a.toml"\ndam.cell_size = 9')
