@@ -57,10 +57,10 @@ def _tensions(records: Records) -> Spells:
 
 def attention(records: Records, tables: dict[str, pd.DataFrame]) -> list[dict[str, Any]]:
     """Instruments in alarm at their last reading come first."""
-    entries = []
-    for (target, kind, side), spells in (
-        tables["alarms"].sort_values("last").groupby(["target", "kind", "side"], sort=False)
-    ):
+    entries, alarms = [], tables["alarms"]
+    if span := records.settings.span:  # what ended before it was for an earlier report
+        alarms = alarms[alarms["active"].astype(bool) | (pd.to_datetime(alarms["last"]) >= span[0])]
+    for (target, kind, side), spells in alarms.sort_values("last").groupby(["target", "kind", "side"], sort=False):
         latest = spells.iloc[-1]
         when = f"since {latest['raised']:%Y-%m-%d}" if latest["active"] else f"last on {latest['last']:%Y-%m-%d}"
         reason = f"{_WORDS[str(kind)].format(side)}, {when}"

@@ -58,12 +58,16 @@ def read_records(settings: Monitoring) -> Records:
             series = _without_codes(name, records.files.series(name, "monitoring"))
             if stored:
                 series = _continued(stored.loads[name].series, series, stored.trained_until, settings)
-            records.load_series[name] = series
+            records.load_series[name] = _so_far(series, settings)
+            if len(series) and not len(records.load_series[name]):
+                cause = f"it ends before the first reading of '{name}'"
+                raise InputError(cause, "Add the earlier files, or change its dates.", place="monitoring.period")
             if not len(records.load_series[name]):
                 raise InputError(f"the load '{name}' has no reading", "Check its column.", place="monitoring")
         _add_instruments(records, stored)
         _add_future(records)
         records.notices += _training_notices(records)
+    _check_period(records)
     if dropped := records.files.dropped:
         first = dropped[0]
         records.notices.append(
@@ -73,18 +77,39 @@ def read_records(settings: Monitoring) -> Records:
     return records
 
 
+def _so_far(series: Series, settings: Monitoring) -> Series:
+    """A period's report stays the same when later readings arrive."""
+    return series[series.times <= settings.span[1]] if settings.span else series
+
+
+def _check_period(records: Records) -> None:
+    if (span := records.settings.span) is None:
+        return
+    read = [each.times for each in records.targets.values()] + [each.times for each in records.stresses.values()]
+    if (last := max((times[-1] for times in read if len(times)), default=None)) is None or last < span[0]:
+        cause = "no instrument was read in it"
+        cause += "" if last is None else f"; the last reading before it is of {last.astype('datetime64[D]')}"
+        raise InputError(cause, "Add its files, or change its dates.", place="monitoring.period")
+
+
+def _before_period(name: str, trained_until: np.datetime64, settings: Monitoring) -> None:
+    if settings.span and trained_until >= settings.span[0]:
+        fix = "Give an earlier train_until or stored_model: a model cannot judge what it has learnt."
+        raise InputError(f"the training of '{name}' reaches into it", fix, place="monitoring.period")
+
+
 def _add_stresses(records: Records) -> None:
     if (spec := records.settings.concrete) is None:
         return
+
+    def gauge(column: str, place: str) -> Series:
+        return _so_far(_without_codes(column, records.files.series(column, place)), records.settings)
+
     concrete = build_concrete(spec)
     for name, group in records.settings.groups.items():
         place = f"monitoring.groups.{name}"
-        gauges = [_without_codes(column, records.files.series(column, f"{place}.columns")) for column in group.columns]
-        free = (
-            _without_codes(group.no_stress, records.files.series(group.no_stress, f"{place}.no_stress"))
-            if group.no_stress
-            else None
-        )
+        gauges = [gauge(column, f"{place}.columns") for column in group.columns]
+        free = gauge(group.no_stress, f"{place}.no_stress") if group.no_stress else None
         try:
             records.stresses[name] = group_stress(group, gauges, free, concrete, spec.poisson)
         except InputError as error:
@@ -168,8 +193,9 @@ def _add_instruments(records: Records, stored: StoredModel | None) -> None:
         kept = stored.targets.get(name) if stored else None
         if kept is not None:
             _compare_stored(records, name, series, kept.readings.series[: kept.trained])
+            _before_period(name, kept.trained_until, settings)
             series = _continued(kept.readings.series, series, kept.trained_until, settings)
-        records.targets[name] = series
+        records.targets[name] = series = _so_far(series, settings)
         conditions = loads.at(series.times)
         if not (known := conditions.known).all():
             records.notices.append(
@@ -184,6 +210,7 @@ def _add_instruments(records: Records, stored: StoredModel | None) -> None:
         elif not np.ptp(_without_codes(name, series[:trained]).values):
             records.unusable[name] = "its training readings never change"
         else:
+            _before_period(name, series.times[trained - 1], settings)
             records.instruments.append(Instrument(name, series, conditions, trained, kept.fit if kept else None))
     if not records.instruments:
         name, why = next(iter(records.unusable.items()))

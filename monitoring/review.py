@@ -1,5 +1,6 @@
 """A review of all the instruments, as a summary and tables."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pandas as pd
 from damwright.monitoring.assessment import Assessment, assess
 from damwright.monitoring.attention import alarm_table, attention
 from damwright.monitoring.groups import COMPONENTS
+from damwright.monitoring.period import period_table
 from damwright.monitoring.records import Instrument, Records
 from damwright.monitoring.stored import LOAD_KEYS, StoredModel, StoredSeries, StoredTarget
 
@@ -20,6 +22,7 @@ TABLES = (
     "scores",
     "effects",
     "alarms",
+    "period",
     "components",
     "forecast",
     "stress",
@@ -63,6 +66,8 @@ def review(records: Records, on_instrument: Callable[[int], None] = lambda done:
         parts[name].append(table)
     tables = {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()}
     tables["alarms"] = alarm_table(records, alarms)
+    if settings.span and records.targets:
+        tables["period"] = period_table(records.targets, tables["effects"], settings.span[0])
     if records.files.dropped:
         tables["dropped"] = pd.DataFrame(records.files.dropped)
     loads = {name: StoredSeries.of(series) for name, series in records.load_series.items()}
@@ -157,8 +162,13 @@ def _summary(records: Records, tables: dict[str, pd.DataFrame]) -> dict[str, Any
                 "max_s1": float(largest.values.max()),
                 "max_s1_at": str(largest.times[largest.values.argmax()]),
             }
+    period = {}
+    if dates := records.settings.period:
+        rows = tables["period"].to_json(orient="records", date_format="iso", date_unit="s") if records.targets else "[]"
+        period["period"] = {"first": str(dates[0]), "last": str(dates[1]), "targets": json.loads(rows)}
     return {
         "attention": attention(records, tables),
+        **period,
         "task": f"forecast {steps} ahead, from earlier readings and loads" if steps else "prediction from loads alone",
         "refitted": records.settings.stored_model is None,
         "scores": {target: dict(models) for target, models in scores.items()},

@@ -3,6 +3,7 @@
 import datetime
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from damwright.inputs.schema import Spec
@@ -62,6 +63,7 @@ class Monitoring(Spec):
     rainfall: str | None = None
     cover: str | None = None
     train_until: datetime.date | datetime.datetime | None = None
+    period: Annotated[list[datetime.date], Field(min_length=2, max_length=2)] | None = None  # its first and last days
     models: Annotated[list[ModelName], Field(min_length=1)] = Field(default=["recommended"])
     steps_ahead: Annotated[int, Field(ge=1, le=1000)] | None = None
     future: SeriesFile | None = None
@@ -84,7 +86,18 @@ class Monitoring(Spec):
             raise ValueError('only the recommended model is stored. Set models = ["recommended"].')
         if self.future and not self.load_names:
             raise ValueError("future loads need loads. Give water_level, temperatures, rainfall or cover.")
+        if self.period and self.period[1] < self.period[0]:
+            raise ValueError("the period ends before it starts. Give its first day, then its last.")
+        if self.period and self.targets and not (self.train_until or self.stored_model):
+            raise ValueError("a period is judged against earlier readings. Set train_until, or stored_model.")
         return self
+
+    @property
+    def span(self) -> tuple[np.datetime64, np.datetime64] | None:
+        """The period's first and last seconds."""
+        if self.period is None:
+            return None
+        return np.datetime64(self.period[0], "s"), np.datetime64(f"{self.period[1]}T23:59:59")
 
     @property
     def load_names(self) -> list[str]:

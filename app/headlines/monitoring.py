@@ -1,5 +1,6 @@
 """The instruments that need attention, concrete stress, and the models' scores."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,6 +10,29 @@ from damwright.headlines.table import Row, Table
 _INSTRUMENTS = 12  # that are shown; the files have them all
 
 
+def _period_table(period: Mapping[str, Any]) -> Table:
+    rows: list[Row] = []
+    for each in period["targets"]:
+        if not each["readings"]:
+            rows.append((each["target"], "not read", *"----"))
+            continue
+        width = 0 if each["predicted"] is None else each["upper"] - each["lower"]
+        form = f".{max(0, 1 - math.floor(math.log10(width / 4)))}f" if width > 0 else ".6g"
+        rows.append(
+            (
+                each["target"],
+                each["time"][:10],
+                format(each["observed"], f"z{form}"),
+                "-" if each["change"] is None else format(each["change"], f"+z{form}"),
+                f"{each['lower']:z{form}} to {each['upper']:z{form}}" if width else "-",
+                "-" if each["outside_band"] is None else f"{each['outside_band']:.0f} of {each['readings']}",
+            )
+        )
+    headings = "Instrument", "Last read", "Value", "Change", "Expected, 95 %", "Outside"
+    remark = "Change: since the last reading before the period. Outside: its readings that miss their band."
+    return Table(f"From {period['first']} to {period['last']}", headings, rows, left=2, remark=remark)
+
+
 def monitoring_tables(found: Mapping[str, Any]) -> Iterator[Table]:
     reasons = defaultdict(list)
     for entry in found["attention"]:
@@ -16,6 +40,8 @@ def monitoring_tables(found: Mapping[str, Any]) -> Iterator[Table]:
     rows: list[Row] = [(target, "\n".join(why)) for target, why in reasons.items()]
     title = f"Instruments that need attention: {len(rows)}"
     yield Table(title, ("Instrument", "Why") * bool(rows), rows or [("No instrument raised an alarm.",)], left=2)
+    if (period := found.get("period")) and period["targets"]:
+        yield _period_table(period)
     rows = []
     for name, group in found["groups"].items():
         figures = ("-" if group[key] is None else f"{group[key]:.3g}" for key in ("max_s1", "max_balance_residual"))

@@ -14,6 +14,7 @@ from damwright.pictures.style import COLOURS, Drawing, Picture, legend, number, 
 from damwright.results import Results
 
 REPORTED = 8  # instruments or groups that get figures in the report: first those that need attention
+_USUAL = ["recommended"]  # a period's report compares models only if the case asks for others
 _LOADS = {"water_level": "Pool", "temperatures": "Temperature", "rainfall": "Rain", "cover": "Concrete above"}
 
 
@@ -26,11 +27,16 @@ def pictures(results: Results) -> Iterator[Picture]:
     first = [entry["target"] for entry in found["attention"] if entry["target"] in found["scores"]]
     decomposed = set(results.tables["components"]["target"]) if "components" in results.tables else set()
     for index, target in enumerate(dict.fromkeys([*first, *found["scores"]])):
+        if period := found.get("period"):
+            caption = f"'{target}': the period of this report, and the year before it."
+            recent = partial(_recent, results, target, period["first"], period["last"])
+            yield Picture(_name("period", index, target), caption, recent, index < REPORTED)
         caption = f"'{target}': its loads, the recommended model from loads alone, and that model's effects."
         yield Picture(_name("readings", index, target), caption, partial(_readings, results, target), index < REPORTED)
         if any("test" in periods for periods in found["scores"][target].values()):
             caption = f"'{target}': the models after the training, for {found['task']}."
-            yield Picture(_name("models", index, target), caption, partial(_models, results, target), index < REPORTED)
+            shown = index < REPORTED and not (period and results.summary["case"]["monitoring"]["models"] == _USUAL)
+            yield Picture(_name("models", index, target), caption, partial(_models, results, target), shown)
         if target in decomposed:
             caption = f"'{target}': the empirical modes of its training readings."
             yield Picture(_name("modes", index, target), caption, partial(_modes, results, target), index < REPORTED)
@@ -70,6 +76,21 @@ def _limits(axes: Axes, results: Results, target: str) -> None:
     for pattern, limit in results.summary["case"]["monitoring"]["alarms"]["limits"].items():
         for level in limit.values() if pattern == target or fnmatchcase(target, pattern) else ():
             axes.axhline(level, color=COLOURS[1], linestyle="--", label=f"limit {number(level)}")
+
+
+def _recent(results: Results, target: str, first: str, last: str) -> Drawing:
+    start, end = pd.Timestamp(first), pd.Timestamp(last) + pd.Timedelta(days=1)
+    rows, drawing = _rows(results, "effects", target), Drawing(2.4)
+    rows, axes = rows[rows["time"] >= start - pd.DateOffset(years=1)], drawing.panels(1)[0, 0]
+    axes.set(xlim=(start - pd.DateOffset(years=1), end), title=short(target), ylabel="Reading")
+    axes.axvspan(start, end, color="0.9", zorder=0, label="the period")
+    _band(axes, rows, COLOURS[0], "predicted, 95 % band")
+    _dots(axes, rows)
+    if len(missed := rows[~rows["training"] & ~rows["observed"].between(rows["lower"], rows["upper"])]):
+        axes.plot(missed["time"], missed["observed"], "o", color=COLOURS[1], fillstyle="none", label="outside the band")
+    _limits(axes, results, target)
+    legend(axes)
+    return drawing
 
 
 def _readings(results: Results, target: str) -> Drawing:

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import damwright
 from damwright.cli import app
+from damwright.headlines.opening import opening_tables
 from damwright.monitoring.alarms import Alarm, model_alarms
 from damwright.monitoring.settings import AlarmSettings
 from damwright.monitoring.task import Prediction
@@ -213,3 +214,39 @@ def test_a_mistyped_training_reading_is_named(tmp_path, weekly):
     assert not noticed(damwright.run(monitoring(tmp_path, weekly)), "can hide later alarms")
     weekly.loc["2013-01-04", "shift_mm"] += 40
     assert noticed(damwright.run(monitoring(tmp_path, weekly)), "mistakes: shift_mm on 2013-01-04.")
+
+
+def test_a_period_is_reported_as_it_stood_at_its_end(tmp_path, weekly):
+    bump = 5 * ((weekly.index > "2014-02-01") & (weekly.index < "2014-04-01"))
+    table = weekly.assign(healed_mm=weekly.shift_mm + bump, dead_mm=weekly.shift_mm[:"2014-01-31"], stuck_mm=1.0)
+    table.loc["2014-07-01":, "shift_mm"] += 9
+    keys = {"train_until": datetime.date(2013, 12, 31), "period": [datetime.date(2014, 6, day) for day in (1, 30)]}
+    found = damwright.run(monitoring(tmp_path, table, **keys), tmp_path / "june", report=False)
+    assert {each["target"] for each in found.summary["monitoring"]["attention"]} == {"dead_mm", "stuck_mm"}
+    assert "healed_mm" in set(found.tables["alarms"].target)
+    rows, read = found.tables["period"].set_index("target"), weekly.shift_mm.dropna()
+    assert rows.readings.to_dict() == {"shift_mm": 4, "healed_mm": 4, "dead_mm": 0, "stuck_mm": 30}
+    assert rows.change["shift_mm"] == pytest.approx(read[:"2014-06-30"].iloc[-1] - read[:"2014-05-31"].iloc[-1])
+    assert rows.lower["shift_mm"] < rows.observed["shift_mm"] < rows.upper["shift_mm"]
+    stored = damwright.open_results(tmp_path / "june")
+    assert [len(each.rows) for each in opening_tables(stored.summary)][:2] == [2, 4]
+    assert all(stored.plot(name) for name in stored.figures if name.endswith("dead_mm-period"))
+    again = damwright.run(monitoring(tmp_path, table[:"2014-06-30"], **keys, stored_model="june/model.json"))
+    pd.testing.assert_frame_equal(again.tables["period"], found.tables["period"])
+
+
+@pytest.mark.parametrize(
+    ("period", "trained", "words"),
+    [
+        ((2014, 2013), 2012, "ends before it starts"),
+        ((2013, 2014), None, "Set train_until"),
+        ((2013, 2014), 2014, "reaches into it"),
+        ((2020, 2021), 2013, "no instrument was read in it; the last reading before it is of 2014-12"),
+        ((2000, 2001), 1999, "monitoring.period: it ends before the first reading"),
+    ],
+)
+def test_a_period_that_cannot_be_judged_is_refused(tmp_path, weekly, period, trained, words):
+    keys = {"period": [datetime.date(year, 1, 1) for year in period]}
+    keys |= {"train_until": datetime.date(trained, 1, 1)} if trained else {}
+    with pytest.raises(damwright.InputError, match=words):
+        damwright.check(monitoring(tmp_path, weekly, **keys))
