@@ -1,8 +1,11 @@
 """The command line. Commands import what they need, so that help is quick."""
 
 import gc
+import io
+import sys
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,6 +14,7 @@ import typer
 from damwright.commands import exit_status
 from damwright.commands.mesh import mesh
 from damwright.commands.record import record
+from damwright.commands.schema import schema
 from damwright.commands.verify import verify
 
 if TYPE_CHECKING:
@@ -31,10 +35,25 @@ Settings = Annotated[
 ]
 
 
+@app.callback()
+def _print_any_name() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe or a file has the local code page
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def _load(path: Path, settings: list[str] | None) -> "Case":
     from damwright.case import load, parse_setting
 
     return load(path, dict(map(parse_setting, settings or [])))
+
+
+def _case_behind(folder: Path) -> str | None:
+    """The name of the case file whose results are in a folder."""
+    from damwright.folder import SUMMARY
+
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return next(iter(json.loads((folder / SUMMARY).read_bytes())["inputs"]), None)
+    return None
 
 
 @contextmanager
@@ -67,16 +86,19 @@ def run(
         if summary := receipt.standing():
             reused = " Nothing has changed since they were written."
         else:
-            with _importing():
-                loaded = _load(case, settings)
-                from damwright import pipeline
+            earlier = _case_behind(folder)
+            with console.progress_bars() as progress:
+                with _importing():
+                    loaded = _load(case, settings)
+                    from damwright import pipeline
 
-            try:
-                with console.progress_bars() as progress:
+                try:
                     summary = pipeline.run(loaded, folder, progress, not no_report, receipt).summary
-            except pipeline.UnconvergedRun as error:
-                summary, failure = error.results.summary, error
+                except pipeline.UnconvergedRun as error:
+                    summary, failure = error.results.summary, error
             reused = f" Reused: {', '.join(summary['reused'])}." if summary["reused"] else ""
+            if earlier and earlier not in summary["inputs"]:
+                reused += f" They replace those of {earlier}; to keep both, give each case its own --out."
         console.closing(summary)
         for notice in summary["notices"]:
             typer.echo(f"Note: {notice}")
@@ -89,9 +111,11 @@ def run(
 @app.command()
 def check(case: CasePath, settings: Settings = None) -> None:
     """Validate the case and every file that it names, without solving."""
-    from damwright import pipeline
+    from damwright import console
 
-    with exit_status():
+    with exit_status(), console.working("Reading and checking"):
+        from damwright import pipeline
+
         checked = pipeline.check(_load(case, settings))
     typer.echo("The case is valid.")
     if (model := checked.model) is not None:
@@ -100,8 +124,12 @@ def check(case: CasePath, settings: Settings = None) -> None:
             f"{grid.dimension}D, {grid.cell_count} cells, {len(grid.points)} nodes, {grid.volumes.sum():.6g} "
             f"m{grid.dimension}, {len(model.steps)} load steps, {len(model.gauges)} gauges."
         )
-        for axis, motion in model.motions.items():
-            typer.echo(f"Motion {axis}: {motion.duration:g} s at {motion.dt:g} s, peak {motion.peak:.4g} g.")
+        for name, member in (model.suite or {"": model}).items():
+            for axis, motion in member.motions.items():
+                facts = f"{motion.duration:g} s at {motion.dt:g} s, peak {motion.peak:.4g} g"
+                typer.echo(f"Motion {name and f'{name}, '}{axis}: {facts}.")
+    if (survey := checked.survey) is not None:
+        typer.echo(f"{len(survey.observations)} readings to back-analyse, for {len(survey.parameters)} parameters.")
     if (records := checked.records) is not None:
         typer.echo(f"{len(records.instruments)} instruments to model, {len(records.stresses)} strain-gauge groups.")
     if checked.fit is not None:
@@ -113,10 +141,12 @@ def check(case: CasePath, settings: Settings = None) -> None:
 @app.command()
 def report(results: ResultsPath) -> None:
     """Write the report, figures and workbook of stored results."""
-    with _importing():
-        from damwright import pipeline
+    from damwright import console
 
-    with exit_status():
+    with exit_status(), console.working("Drawing"):
+        with _importing():
+            from damwright import pipeline
+
         pipeline.write_report(results)
     typer.echo(f"The report is {results / 'report.html'}.")
 
@@ -136,9 +166,10 @@ def view(
     film: Annotated[Literal["construction", "shaking"], typer.Option(help="What --animate shows.")] = "construction",
 ) -> None:
     """Open the 3D viewer, or save a picture or a film."""
+    from damwright import console
     from damwright.pictures.child import Job, view
 
-    with exit_status():
+    with exit_status(), console.working("Rendering") if screenshot or animate else nullcontext():
         view(results, Job(None, stage or "", field or "", scale, section, gauges), screenshot, animate, film)
 
 
@@ -162,4 +193,5 @@ def new(
 
 app.command()(mesh)
 app.command()(record)
+app.command()(schema)
 app.command()(verify)

@@ -1,13 +1,14 @@
 """What the terminal shows: progress on standard error, and the closing tables."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Literal
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Table
+from rich.text import Text as Plain
 
 from damwright.headlines.opening import opening_tables
 from damwright.headlines.table import Table as Text
@@ -20,26 +21,33 @@ def console(stderr: bool = False) -> Console:
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int | None, str], None]]:
-    """Bars on a terminal; elsewhere, such as in a log, a line for each step."""
+    """Bars on a terminal, under a clock that also runs between analyses; elsewhere, a line for each step."""
     screen = console(stderr=True)
+    if not screen.is_terminal:
+        yield lambda analysis, done, total, label: screen.print(f"{analysis}: {label or 'started'}")
+        return
     name, label = TextColumn("{task.description:<15}"), TextColumn("{task.fields[label]}", markup=False)
     bars = Progress(name, BarColumn(24), TimeElapsedColumn(), label, console=screen)
+    clock = bars.add_task("in all", total=None, label="reading and checking")
     tasks: dict[str, TaskID] = {}
 
     def show(analysis: str, done: int, total: int | None, label: str) -> None:
-        if not screen.is_terminal:
-            screen.print(f"{analysis}: {label}")
-            return
         if analysis not in tasks:
-            bars.start()
+            bars.update(clock, label="")
             tasks[analysis] = bars.add_task(analysis, total=total, label=label)
         bars.update(tasks[analysis], completed=done, total=total, label=label)
 
-    try:
-        yield show
-    finally:
-        if tasks:
-            bars.stop()
+    with bars:
+        try:
+            yield show
+        finally:
+            bars.remove_task(clock)
+
+
+def working(doing: str) -> AbstractContextManager[object]:
+    """A spinner on a terminal, for work that has no steps to count."""
+    screen = console(stderr=True)
+    return screen.status(Plain(doing), spinner="line") if screen.is_terminal else nullcontext()
 
 
 def closing(summary: Mapping[str, Any]) -> None:

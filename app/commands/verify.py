@@ -29,7 +29,8 @@ def verify(
             raise InputError(f"no problem's name holds '{only}'", "Run them all to see the names.", place="--only")
         verdicts = []
         for problem in chosen:
-            verdicts.append(verdict := pages.judge(problem, files))
+            with console.working(problem.name):
+                verdicts.append(verdict := pages.judge(problem, files))
             if verdict.checks:
                 console.show(
                     Table(problem.name, pages.HEADINGS, list(verdict.rows()), remark=f"Source: {problem.source}.")

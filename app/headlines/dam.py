@@ -20,9 +20,16 @@ def main_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
     if rows := [row for group in groups if group for row in (*group, ())][:-1]:
         title = "Main figures" if summary["status"] == "complete" else "NOT CONVERGED: what was finished"
         title += ", with the case's values before the back-analysis" * ("back_analysis" in summary)
-        yield Table(title, ("Figure", "Value", "Unit", "Place"), rows, trailing=2)
+        yield Table(title, ("Figure", "Value", "Unit", "Place"), rows, trailing=2, remark=" ".join(_caveats(summary)))
     if "slab" in summary and any(summary["case"][key] for key in ("interfaces", "joints", "limits")):
         yield slab_table(summary, places=False)
+
+
+def _caveats(summary: Mapping[str, Any]) -> Iterator[str]:
+    if "slab" in summary["mesh"]["zones"] and not summary["case"].get("interfaces"):
+        yield "The slab is bonded to the fill and has no joints, which overstates its compression and tension."
+    if "suite" in summary:
+        yield f"The earthquake is the suite's most severe, '{summary['suite']['governing']}'."
 
 
 def _static_rows(summary: Mapping[str, Any]) -> Iterator[Row]:

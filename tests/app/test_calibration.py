@@ -40,6 +40,15 @@ def test_a_shipped_calibration_reports_a_material_that_a_dam_accepts(tmp_path, n
     assert found["parameters"].items() <= pasted.model_dump().items()
 
 
+def test_a_fit_says_when_it_replaces_another(tmp_path):
+    def fit(name):
+        case = str(CASES / "calibration" / name)
+        return CliRunner().invoke(app, ["run", case, "--out", str(tmp_path), "--no-report"]).stdout
+
+    assert "They replace" not in fit("dynamic.toml")
+    assert "They replace those of dynamic.toml" in fit("residual.toml")
+
+
 def test_real_tests_say_what_the_model_cannot_follow(shared):
     notices = " ".join(pipeline.check(load(shared / "examples/calibration.toml")).notices)
     assert all(words in notices for words in ("follow dilation", "follow softening", "Kur is not measured"))
