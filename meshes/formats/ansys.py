@@ -1,6 +1,7 @@
 """ANSYS archives, through mapdl-archive."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,9 +43,10 @@ numpy.savez(sys.argv[2], labels=a.nnum, points=a.nodes, records=a._elem, starts=
 def _parse(path: Path) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         out = Path(folder) / "archive.npz"
+        copy = shutil.copyfile(path, out.with_suffix(".cdb"))  # on Windows, C opens no name outside the code page
         try:
-            command = [sys.executable, "-P", "-c", _CHILD, str(path), str(out)]
-            subprocess.run(command, check=True, capture_output=True, timeout=20 + path.stat().st_size / 5e6)
+            command = [sys.executable, "-P", "-c", _CHILD, copy.name, out.name]
+            subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=20 + path.stat().st_size / 5e6)
         except subprocess.SubprocessError as error:
             raise InputError("the file cannot be read as an ANSYS archive", "Write it again with CDWRITE.") from error
         with np.load(out) as arrays:
