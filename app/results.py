@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyvista as pv
+from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridWriter
 
 from damwright.folder import SUMMARY, ResultsFolder
 from damwright.inputs.errors import InputError, suggest
@@ -92,10 +93,20 @@ class Results:
                 folder / f"{name}.csv", index=False, float_format=digits
             )
         for name, grid in self.grids.items():
-            grid.save(folder / f"{name}.vtu")
+            (folder / f"{name}.vtu").write_text(_as_vtu(grid), "utf-8")
         for name, content in self.documents.items():
             (folder / name).write_text(content, "utf-8")
         (folder / SUMMARY).write_text(json.dumps(self.summary, indent=1, allow_nan=False), "utf-8")
+
+
+def _as_vtu(grid: pv.UnstructuredGrid) -> str:
+    """VTK must not write the file itself: on a full disk it leaves it short, or crashes."""
+    writer = vtkXMLUnstructuredGridWriter()
+    writer.SetInputData(grid)
+    writer.SetDataModeToBinary()
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    return writer.GetOutputString()
 
 
 def _as_text(text: str) -> str:

@@ -24,8 +24,16 @@ OLD, NEW = 1000, 1200  # values of K
 MINE = ["notes.txt", "steps/notes.txt", "figures/mine.png"]
 
 
-def start(out: Path, modulus: int, *more: str, **options) -> subprocess.Popen:
-    words = ["run", CASE, "--out", out, "--set", f"materials.rockfill.static.K={modulus}", *(more or ["--no-report"])]
+def start(out: Path, modulus: int, report: bool = False, **options) -> subprocess.Popen:
+    words = [
+        "run",
+        CASE,
+        "--out",
+        out,
+        "--set",
+        f"materials.rockfill.static.K={modulus}",
+        *["--no-report"] * (not report),
+    ]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "-m", "damwright", *words], start_new_session=True, **pipes, **options)
 
@@ -90,7 +98,7 @@ class Trials:
         out = self.fresh(disk)
         room = int(share * sum(file.stat().st_size for file in out.rglob("*")))
         (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - room))
-        self.starve(f"{room:,} bytes free", out)
+        self.starve(f"{room:,} bytes free", out, report=share > 1)
 
     def race(self) -> None:
         out = self.fresh()
@@ -99,7 +107,8 @@ class Trials:
         self.judge("Three at once", out, [status for status, _ in endings])
 
     def damage(self, how: str) -> None:
-        assert ended(start(out := self.fresh(), NEW))[0] == 0
+        out = self.fresh()
+        assert ended(start(out, NEW))[0] == 0
         for file in [*(out / "steps").glob("*.npz"), out / "steps" / "receipt.json", out / "gauges.csv"]:
             data = bytearray(file.read_bytes())
             place = int(self.chance.integers(len(data) - 8))
@@ -115,7 +124,7 @@ def main(disk: str | None = None) -> None:
             trials.stop(number)
         for size in (100, 20_000, 150_000, 600_000):
             trials.cap_files(size)
-        for share in (0.1, 0.5, 0.7, 0.8, 0.9, 0.97) if disk else ():
+        for share in (0.1, 0.7, 0.8, 0.9, 0.97, 1.5) if disk else ():
             trials.fill_disk(Path(small), share)
         trials.race()
         for how in ("cut short", "emptied", "scrambled"):

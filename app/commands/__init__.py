@@ -1,5 +1,6 @@
 """Commands that describe or check things other than a case. Each imports what it needs, so that help is quick."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,7 +16,11 @@ def exit_status() -> Iterator[None]:
     except MemoryError as error:
         typer.echo(f"Error: out of memory ({error}). Finished steps are kept. Use larger cells.", err=True)
         raise typer.Exit(1) from None
-    except (InputError, ConvergenceError, OSError) as error:
+    except OSError as error:
+        fix = " Make room and run again: earlier results and finished steps are kept." * (error.errno == errno.ENOSPC)
+        typer.echo(f"Error: {error}.{fix}", err=True)
+        raise typer.Exit(1) from None
+    except (InputError, ConvergenceError) as error:
         unconverged = isinstance(error, ConvergenceError)
         typer.echo(f"{'Not converged' if unconverged else 'Error'}: {error}", err=True)
-        raise typer.Exit(3 if unconverged else 2 if isinstance(error, InputError) else 1) from None
+        raise typer.Exit(3 if unconverged else 2) from None

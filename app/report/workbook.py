@@ -1,5 +1,6 @@
 """The tables of a run in one workbook. Text is always written as text, and so never runs as a formula."""
 
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,13 +28,15 @@ def write_workbook(results: Results, file: Path) -> None:
     figures = {
         key: value for key, value in summary.items() if isinstance(value, dict) and key not in ("case", "inputs")
     }
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
+    stream = io.BytesIO()  # so that a full disk is an OSError
+    with xlsxwriter.Workbook(stream, {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
         _sheet(book, "about", ("Item", "Text"), about, 26)
         _sheet(book, "summary", ("Key of summary.json", "Value"), _spread(tables.flattened(figures)), 60)
         for name, table in results.tables.items():
             if name not in bulky:
                 _sheet(book, name.removeprefix("back-analysis-")[:31], list(table), table.itertuples(index=False), 19)
         _sheet(book, "case", ("Key", "Value"), _spread(tables.flattened(summary["case"])), 50)
+    file.write_bytes(stream.getvalue())
 
 
 def _spread(pairs: Iterable[tuple[str, Any]]) -> Iterable[Sequence[Any]]:
