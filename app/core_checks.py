@@ -28,7 +28,7 @@ _CHECKS = {"first_filling": "in a rapid first filling", "steady_seepage": "under
 
 def core_results(model: Model, outcome: Outcome, site: Site) -> Results:
     mesh, ends = model.mesh, list({step.stage: step for step in model.steps}.values())
-    core = mesh.cells_in([CORE]) & ends[-1].active
+    core = mesh.zone(CORE) & ends[-1].active
     if not core.any() or len(outcome.states) < len(ends):
         return Results({"notices": []}, {}, {}, {})
     filled = next(index for index, step in enumerate(ends) if np.array_equal(step.active, ends[-1].active))
@@ -84,7 +84,7 @@ def _column_weight(model: Model, state: State, cells: Indices) -> Array:
 def _upstream_cells(model: Model) -> Indices:
     """Those of the core that have a face towards the reservoir, and not against the ground."""
     mesh, active = model.mesh, model.steps[-1].active
-    core, rock = (mesh.cells_in([name] * (name in mesh.zones)) & active for name in (CORE, FOUNDATION))
+    core, rock = (mesh.zone(name) & active for name in (CORE, FOUNDATION))
     faces = mesh.outer_faces(core)
     faces = faces[(mesh.faces.owners(active & ~rock | core)[faces] == 2) | np.isin(faces, model.structure.wetted)]
     normals, wetted = (area_vectors(mesh.points[mesh.faces.nodes[each]]) for each in (faces, model.structure.wetted))

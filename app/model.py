@@ -15,6 +15,7 @@ from damwright.fem.static_laws import DuncanChang
 from damwright.fem.structure import Structure
 from damwright.fem.supports import Boundary
 from damwright.inputs.errors import InputError
+from damwright.inputs.files import existing
 from damwright.inputs.gauges import read_gauges
 from damwright.inputs.motions import Motion
 from damwright.meshes.files import read_mesh
@@ -118,16 +119,9 @@ def _links(tables: Tables) -> tuple[dict[str, Interface], Joints, list[float]]:
     return tables.interfaces, tables.joints, [stage.slab_to for stage in tables.stages if stage.slab_to is not None]
 
 
-def existing(file: str, place: str) -> Path:
-    if not Path(file).is_file():
-        raise InputError(f"no such file: {file}", "Paths are relative to the case file.", place=place)
-    return Path(file)
-
-
 def _structure(tables: Tables) -> Structure:
     boundary = tables.boundary or Boundary()
     if tables.mesh is not None:
-        existing(tables.mesh.file, "mesh.file")
         memory.check_mesh(mesh := read_mesh(tables.mesh), tables)
         return Structure(mesh, boundary, *_links(tables))
     assert tables.dam is not None

@@ -8,8 +8,9 @@ from damwright.analyses import Progress, analyse
 from damwright.case import load
 from damwright.histories import histories
 from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.files import existing
 from damwright.inputs.units import LENGTHS
-from damwright.model import Model, build, existing
+from damwright.model import Model, build
 from damwright.monitoring.settings import DamCase
 from damwright.results import Results
 from damwright.store import Store

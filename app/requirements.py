@@ -21,7 +21,7 @@ _LARGEST_STRAIN = 0.05  # of creep or wetting: more is a slip of the unit
 
 
 def check_water(tables: Tables, mesh: Mesh, materials: Materials, steps: list[Step]) -> list[str]:
-    rock = mesh.cells_in([FOUNDATION] if FOUNDATION in mesh.zones else [])
+    rock = mesh.zone(FOUNDATION)
     core = tables.dam is not None and tables.dam.type == "core"
     for part in materials.parts:
         material, place = part.material, f"materials.{part.name}"
@@ -49,7 +49,7 @@ def check_water(tables: Tables, mesh: Mesh, materials: Materials, steps: list[St
 
 
 def _overtopped(mesh: Mesh, steps: list[Step]) -> list[str]:
-    core = mesh.cells_in([CORE] * (CORE in mesh.zones))
+    core = mesh.zone(CORE)
     for step in {step.stage: step for step in steps}.values():
         if step.reservoir is not None and (core & step.active).any():
             top = mesh.points[mesh.nodes_of(core & step.active), -1].max()

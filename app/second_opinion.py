@@ -58,7 +58,7 @@ def second_opinion(model: Model, outcome: Outcome) -> Results:
 def _core_freeboard(model: Model, outcome: Outcome, crest: float, reservoir: float) -> dict[str, float]:
     """Of a core that stops below the crest: the fill over it holds no water back."""
     mesh = model.mesh
-    nodes = mesh.nodes_of(mesh.cells_in([CORE] * (CORE in mesh.zones)) & model.steps[-1].active)
+    nodes = mesh.nodes_of(mesh.zone(CORE) & model.steps[-1].active)
     if not nodes.any() or (level := mesh.points[nodes, -1].max()) >= crest - mesh.tolerance:
         return {}
     top = nodes & (mesh.points[:, -1] >= level - mesh.tolerance)
@@ -79,7 +79,7 @@ def _liquefaction(model: Model, soil: Mask, saturation: Array) -> str:
         exposed[mesh.faces.owner[faces[mesh.points[mesh.faces.nodes[faces], -1].min(axis=1) < last.reservoir]]] = True
     if last.tailwater is not None:
         exposed |= mesh.centroids[:, -1] < last.tailwater
-    exposed[mesh.zones.get(FOUNDATION, [])] = True
+    exposed |= mesh.zone(FOUNDATION)
     saturated = saturation > 0
     # With no water in the model, the seepage says nothing of a foundation's water table.
     doubtful = exposed & ~(model.materials.pervious & saturated.any())

@@ -90,7 +90,7 @@ def _of_slab(model: Model, outcome: Outcome) -> Found:
 
 
 def _of_links(model: Model, table: pd.DataFrame) -> Found:
-    links, in_slab = model.structure.links, np.isin(np.arange(model.mesh.cell_count), model.mesh.zones.get(SLAB, []))
+    links, in_slab = model.structure.links, model.mesh.zone(SLAB)
     for index, (name, law) in enumerate(links.laws.items()):
         static = np.empty((0, 3))
         for stage, rows in table[table["link"] == name].groupby("stage", sort=False):

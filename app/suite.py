@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from damwright.analyses import Outcome
+from damwright.fem.stages import EARTHQUAKE
 from damwright.grids import suite_grid
 from damwright.model import Model
 from damwright.results import Results
@@ -31,7 +32,7 @@ def suite_results(model: Model, outcome: Outcome) -> Results:
     readings = [
         (name, gauge, axis, motions[name]["dynamic"]["peak_acceleration"][gauge][axis], moved.get((gauge, axis)))
         for name, each in outcome.suite.items()
-        for moved in [{(g, axis): value for g, stage, axis, value in each.readings(model) if stage == "earthquake"}]
+        for moved in [{(g, axis): value for g, stage, axis, value in each.readings(model) if stage == EARTHQUAKE}]
         for gauge in motions[name]["dynamic"]["peak_acceleration"]
         for axis in model.mesh.axes
     ]

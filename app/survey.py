@@ -12,9 +12,10 @@ from damwright.case import Case
 from damwright.fem.stages import EARTHQUAKE
 from damwright.histories import first_day
 from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.files import existing
 from damwright.inputs.observations import Observation, read_observations
 from damwright.inverse.problem import MAX_READINGS
-from damwright.model import Model, build, existing
+from damwright.model import Model, build
 from damwright.parameters import Key, Parameter, find_parameters, law_of, with_values
 
 _LARGEST = 0.1  # of the model's height: no reading is this large

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from damwright.inputs.quantities import Array, Indices, Mask
-from damwright.meshes.cells import KINDS, CellKind
+from damwright.meshes.cells import KINDS, CellKind, shape_of
 from damwright.meshes.mesh import Mesh
 
 _NOTHING = 1e-9  # of the largest Jacobian or conductance in a cell
@@ -43,7 +43,7 @@ def joined_nodes(mesh: Mesh) -> Indices:
 
 
 def first_order(name: str) -> CellKind:
-    return KINDS[name.rstrip("0123456789")]
+    return KINDS[shape_of(name)]
 
 
 def conduits(mesh: Mesh, permeability: Array) -> tuple[Conduits, sparse.csr_array]:

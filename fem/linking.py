@@ -53,21 +53,17 @@ def link(
     return mesh, _points(mesh, seams, normal)
 
 
-def _both_ways(mesh: Mesh) -> Indices:
-    return np.vstack([mesh.faces.shared, mesh.faces.shared[:, ::-1]])
-
-
 def _edges(mesh: Mesh, normal: Array) -> Mask:
     """Of `mesh.faces`: the slab's that run through its thickness."""
     areas = area_vectors(mesh.points[mesh.faces.nodes])
     across = np.abs(areas @ normal) < _EDGE * np.linalg.norm(areas, axis=1)
-    return np.asarray(mesh.cells_in([SLAB])[mesh.faces.owner] & across)
+    return np.asarray(mesh.zone(SLAB)[mesh.faces.owner] & across)
 
 
 def _check_free(mesh: Mesh, seams: list[_Seam], normal: Array) -> None:
     """Bonded fill would hold a joint's two sides together, or leave the ground along with the slab's edge."""
-    faces, pairs = mesh.faces, _both_ways(mesh)
-    in_slab = mesh.cells_in([SLAB])[faces.owner[pairs]]
+    faces, pairs = mesh.faces, mesh.faces.both_ways
+    in_slab = mesh.zone(SLAB)[faces.owner[pairs]]
     under = pairs[in_slab[:, 0] & ~in_slab[:, 1] & ~_edges(mesh, normal)[pairs[:, 0]]]
     bonded = under[~np.isin(under[:, 0], np.concatenate([seam.faces.ravel() for seam in seams])), 1]
     for seam in (seam for seam in seams if isinstance(seam.law, Joint)):
@@ -83,7 +79,7 @@ def _interface(mesh: Mesh, name: str, law: Interface, earlier: list[_Seam]) -> _
     first, second = (mesh.cells_in([zones] if isinstance(zones, str) else zones, place) for zones in law.between)
     if not (second & ~first).any():
         first = first & ~second
-    pairs = _both_ways(mesh)
+    pairs = mesh.faces.both_ways
     owners = mesh.faces.owner[pairs]
     pairs = pairs[first[owners[:, 0]] & (second & ~first)[owners[:, 1]]]
     for seam in earlier:
@@ -99,7 +95,7 @@ def _interface(mesh: Mesh, name: str, law: Interface, earlier: list[_Seam]) -> _
 def _joints(
     mesh: Mesh, boundary: Boundary, joints: Joints, castings: Sequence[float], normal: Array
 ) -> Iterator[_Seam]:
-    faces, slab = mesh.faces, mesh.cells_in([SLAB])
+    faces, slab = mesh.faces, mesh.zone(SLAB)
     inner = faces.shared[slab[faces.owner[faces.shared]].all(axis=1)]
     corners, reach = mesh.points[faces.nodes[inner[:, 0]]], mesh.points[mesh.nodes_of(slab)]
 
@@ -131,7 +127,7 @@ def _joints(
         edge = _edges(mesh, normal)
         fixed = build_supports(mesh, boundary).held[faces.nodes].all(axis=(1, 2))
         grounded = np.flatnonzero(edge & fixed & (faces.owners(np.ones_like(slab)) == 1))
-        pairs = _both_ways(mesh)
+        pairs = mesh.faces.both_ways
         pairs = np.vstack(
             [pairs[edge[pairs[:, 1]] & ~slab[faces.owner[pairs[:, 0]]]], np.c_[np.full(len(grounded), -1), grounded]]
         )

@@ -32,7 +32,7 @@ def loads(structure: Structure, materials: Materials, step: Step, water: Water) 
     if step.tailwater is not None:
         force += surface.water_force(mesh, among(elsewhere, tight), step.tailwater)
     if pervious.any():
-        pore, pairs = water.pressure.clip(min=0), np.vstack([mesh.faces.shared, mesh.faces.shared[:, ::-1]])
+        pore, pairs = water.pressure.clip(min=0), mesh.faces.both_ways
         beside = among(pairs[pervious[mesh.faces.owner[pairs[:, 1]]], 0], tight)
         # On a closed face it goes to the supports. Tied sides have none, and share their effective stress alone.
         leader = structure.supports.leader

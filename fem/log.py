@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from damwright.inputs.dates import Times
-from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.errors import InputError
 from damwright.inputs.numerals import parse_numbers, quoted
 from damwright.inputs.quantities import Array, Mask
 from damwright.inputs.rows import Row
 from damwright.inputs.schema import Positive
 from damwright.inputs.tables import Table, read_table
-from damwright.inputs.timeline import column_named, time_columns, timed_rows
+from damwright.inputs.timeline import required_column, time_columns, timed_rows
 from damwright.meshes.elevations import LengthFile, thinned
 
 MAX_STAGES = 200
@@ -125,10 +125,7 @@ def _no_elevation(values: Array, dam: Extent) -> Mask:
 
 def _series(table: Table, spec: LogFile, key: str, rows: list[Row], days: Times, dam: Extent) -> tuple[Times, Array]:
     """The days with a reading, and the last reading of each."""
-    name = getattr(spec, key)
-    if (column := column_named(table, name)) is None:
-        known = (heading.text for heading in table.columns.values())
-        raise table.error(table.header, f"there is no column '{name}'", suggest(name, known))
+    column = required_column(table, name := getattr(spec, key))
     read = [index for index, row in enumerate(rows) if row.cell(column).casefold() not in _BLANK]
     if not read:
         raise table.error(table.header, f"the column '{name}' is empty", f"Fill it in, or remove `{key}`.")

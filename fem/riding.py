@@ -30,7 +30,7 @@ class Ridden:
 
 def loose_slab(mesh: Mesh, active: Mask) -> Mask | None:
     """The slab's cells, if links alone join it to the rest."""
-    slab = mesh.cells_in([SLAB]) & active if SLAB in mesh.zones else np.zeros_like(active)
+    slab = mesh.zone(SLAB) & active
     return (
         slab
         if slab.any() and mesh.origin is not None and not (mesh.nodes_of(slab) & mesh.nodes_of(active & ~slab)).any()

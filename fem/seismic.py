@@ -151,9 +151,7 @@ class _Model:
         expansion = self.system.expansion
         self.water = sparse.csr_array((mesh.points.size,) * 2)
         if reservoir is not None and settings.added_mass != "none":
-            loaded = state.active.copy()
-            if FOUNDATION in mesh.zones and not settings.added_mass_on_bed:
-                loaded[mesh.zones[FOUNDATION]] = False
+            loaded = state.active if settings.added_mass_on_bed else state.active & ~mesh.zone(FOUNDATION)
             faces = structure.wetted[loaded[mesh.faces.owner[structure.wetted]]]
             self.water = surface.added_mass(
                 mesh, faces, reservoir, settings.added_mass_direction, settings.added_mass_area, settings.added_mass

@@ -76,7 +76,7 @@ def slab_face(mesh: Mesh, active: Mask) -> SlabFace | None:
     if SLAB not in mesh.zones:
         return None
     faces = mesh.outer_faces(active)
-    faces = faces[mesh.cells_in([SLAB])[mesh.faces.owner[faces]]]
+    faces = faces[mesh.zone(SLAB)[mesh.faces.owner[faces]]]
     areas = area_vectors(mesh.points[mesh.faces.nodes[faces]])
     sizes = np.linalg.norm(areas, axis=1)
     before, behind = (areas[sign * areas[:, 0] > 0.01 * sizes].sum(axis=0) for sign in (-1, 1))

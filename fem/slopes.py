@@ -72,18 +72,24 @@ def _searcher(
         steepness = np.arctan2(np.abs(section.ground(head) - section.ground(toe)), np.abs(toe - head))
         return np.column_stack([toe, head, (0.01 + 0.989 * unit[2]) * (np.pi / 2 - steepness)])
 
+    def slices_of(unit: Array) -> Slices:
+        return Slices(section, circles(unit), min_depth, floor)
+
     sample = qmc.Sobol(3, rng=0).random(_SAMPLES if floor == -np.inf else _SAMPLES // 4)
-    sliced = Slices(section, circles(sample.T), min_depth, floor)
+    sliced = slices_of(sample.T)
 
     def least(judge: Judge) -> tuple[float, Array]:
-        def values(unit: Array) -> Array:
-            return np.asarray(judge(Slices(section, circles(unit), min_depth, floor)).clip(max=_NONE))
+        def values(slices: Slices) -> Array:
+            return np.asarray(judge(slices).clip(max=_NONE))
 
-        first = judge(sliced).clip(max=_NONE)
+        def tried(unit: Array) -> Array:
+            return values(slices_of(unit))
+
+        first = values(sliced)
         if first.min() >= _NONE:
             return np.inf, np.zeros(3)
         best = differential_evolution(
-            values,  # type: ignore[arg-type]
+            tried,  # type: ignore[arg-type]
             Bounds(np.zeros(3), np.ones(3)),
             init=sample[np.argsort(first)[:_POPULATION]],
             strategy="randtobest1bin",

@@ -180,7 +180,7 @@ def _placements(
 ) -> Iterator[tuple[str, Mask, int, Zeroing]]:
     """Each set of cells that the stage adds, with its label, its number of increments and what it zeroes."""
     elevation, top = mesh.centroids[:, -1], mesh.points[:, -1].max()
-    slab = mesh.cells_in([SLAB]) if SLAB in mesh.zones else np.zeros_like(active)
+    slab = mesh.zone(SLAB)
 
     def new(cells: Mask, key: str, fix: str) -> Mask:
         if key != "place" and (level := getattr(stage, key)) > top + mesh.tolerance:
@@ -204,7 +204,7 @@ def _placements(
                 yield f"lift {number} of {stage.lifts}", lift, 1, "lift"
     if stage.slab_to is not None:
         cells = new(slab & (elevation < stage.slab_to), "slab_to", "It casts the zone 'slab' up to an elevation.")
-        rock = mesh.cells_in([FOUNDATION] if FOUNDATION in mesh.zones else [])  # its banks rise above the fill
+        rock = mesh.zone(FOUNDATION)  # its banks rise above the fill
         fill_top = mesh.points[mesh.nodes_of(active & ~slab & ~rock), -1].max(initial=-np.inf)
         if (~active & ~slab).any() and elevation[cells].max() > fill_top:
             raise InputError("the slab would stand above the fill", "Raise the fill first.", place=f"{place}.slab_to")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from damwright.inputs.headings import TOTALS
 from damwright.inputs.numerals import quoted
 from damwright.inputs.tables import read_table
 
@@ -36,7 +37,7 @@ def read_gauges(path: Path) -> list[GaugeRow]:
         name = row.cell(columns["gauge"])
         if not name:
             raise table.error(row, "the gauge has no name", "Give it one.")
-        if row is table.rows[-1] and name.casefold() in ("total", "sum", "合计", "总计"):
+        if row is table.rows[-1] and name.casefold() in TOTALS:
             raise table.error(row, f"{quoted(name)} is a row of totals, not a gauge", "Remove it.")
         if name in gauges:
             cause = f"the gauge {quoted(name)} is already on line {gauges[name].line}"

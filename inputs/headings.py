@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from damwright.inputs.units import plain, unit_named
 
+TOTALS = {"total", "sum", "合计", "总计"}  # what heads a row of totals
+UNIT_COLUMN = ("unit", "units", "单位")
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_NO_UNIT = ("", "-", "(-)", "[-]", "unit", "units", "单位")
+_NO_UNIT = ("", "-", "(-)", "[-]", *UNIT_COLUMN)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from damwright.inputs.baseline import at_rest, high_passed
 from damwright.inputs.channels import Record
 from damwright.inputs.errors import InputError
+from damwright.inputs.files import existing
 from damwright.inputs.matching import match_record
 from damwright.inputs.quantities import Array
 from damwright.inputs.records import MAX_PEAK, MAX_STEP, MIN_STEP, read_record
@@ -115,9 +116,8 @@ class MotionSet(Spec):
             if axis not in axes and downstream is None:
                 fix = "Its axes are x and z (up). To rotate two horizontals into x, set downstream_azimuth."
                 raise InputError("a 2D model has no y", fix, place="y")
-            if spec.file is not None and not Path(spec.file).is_file():
-                fix = "Paths are relative to the case file."
-                raise InputError(f"no such file: {spec.file}", fix, place=f"{axis}.file")
+            if spec.file is not None:
+                existing(spec.file, f"{axis}.file")
         records = {axis: _read(spec) for axis, spec in specs.items() if spec.file is not None}
         notices = [(axis, text) for axis, record in records.items() for text in _doubts(record, specs[axis], axis)]
         if downstream is not None:

@@ -15,12 +15,13 @@ from pydantic import Field, model_validator
 from damwright.inputs.dates import Times
 from damwright.inputs.errors import InputError, suggest
 from damwright.inputs.files import matching
+from damwright.inputs.headings import UNIT_COLUMN
 from damwright.inputs.numerals import LARGEST, Cell, decimal_mark, numbers_or_nan, quoted
 from damwright.inputs.quantities import Array
 from damwright.inputs.rows import Row
 from damwright.inputs.schema import Spec
 from damwright.inputs.tables import Table, read_table
-from damwright.inputs.timeline import column_named, folded, sample, time_columns, timed_rows
+from damwright.inputs.timeline import folded, required_column, sample, time_columns, timed_rows
 
 MAX_FILES = 5000
 _NO_VALUE = {'""', "-", "--", "/", "—", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null"}
@@ -219,17 +220,11 @@ def _split(
             heading = table.columns[index]
             yield heading.text, heading.name, _Column(table.path, rows, times, index, example)
         return
-    columns = []
-    for name in (*spec.names, spec.value):
-        if (found := column_named(table, name)) is None:
-            known = [heading.text for heading in table.columns.values()]
-            raise table.error(table.header, f"there is no column '{name}'", suggest(name, known))
-        columns.append(found)
-    *keys, value = columns
+    *keys, value = (required_column(table, name) for name in (*spec.names, spec.value))
     groups = defaultdict(list)
     for index, row in enumerate(rows):
         groups[".".join([row.cell(key) for key in keys])].append(index)
-    example, unit = _example(rows, [value]), table.find(["unit", "units", "单位"])
+    example, unit = _example(rows, [value]), table.find(UNIT_COLUMN)
     for name, members in groups.items():
         own = [rows[index] for index in members]
         if name and unit is not None and len(units := {row.cell(unit) for row in own} - {""}) > 1:

@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 
 from damwright.inputs.dated import dated_header
 from damwright.inputs.errors import InputError, suggest
-from damwright.inputs.headings import Heading, is_units_row, parse_heading
+from damwright.inputs.headings import UNIT_COLUMN, Heading, is_units_row, parse_heading
 from damwright.inputs.numerals import is_number, parse_numbers, quoted
 from damwright.inputs.quantities import Array
 from damwright.inputs.rows import MAX_BYTES, Row, text_rows, too_large, workbook_rows
@@ -80,7 +80,7 @@ class Table:
         # A unit stated elsewhere may or may not be meant for this column.
         elsewhere = [(row, unit) for row in self.titles for unit in units_mentioned(row.text)]
         elsewhere += [(self.header or self.rows[0], self.columns[other].unit or "") for other in lengths]
-        if (listed := self.find(["unit", "units", "单位"])) is not None:
+        if (listed := self.find(UNIT_COLUMN)) is not None:
             elsewhere += [(row, unit_named(row.cell(listed)) or "") for row in self.rows]
         for row, unit in elsewhere:
             if LENGTHS.get(unit, 1.0) != 1.0:

@@ -34,6 +34,13 @@ def column_named(table: Table, name: str) -> int | None:
     return found[0] if found else None
 
 
+def required_column(table: Table, name: str) -> int:
+    if (column := column_named(table, name)) is None:
+        known = (heading.text for heading in table.columns.values())
+        raise table.error(table.header, f"there is no column '{name}'", suggest(name, known))
+    return column
+
+
 def time_columns(table: Table, name: str | None, required: bool) -> list[int]:
     """The column of dates, then that of the times of day if they stand apart.
 
@@ -46,10 +53,7 @@ def time_columns(table: Table, name: str | None, required: bool) -> list[int]:
         return [index for index, cells in filled.items() if 2 * sum(map(kind, cells)) > len(cells)]
 
     dates, clocks = holding(is_date), holding(is_clock)
-    named = column_named(table, name) if name is not None else None
-    if named is None and required:
-        known = (heading.text for heading in table.columns.values())
-        raise table.error(table.header, f"there is no column '{name}'", suggest(name or "", known))
+    named = None if name is None else (required_column if required else column_named)(table, name)
     if named in clocks:
         clocks = [named]
     elif named is not None:

@@ -86,5 +86,5 @@ def _zone_levels(dam: Dam, outline: Array) -> list[float]:
         along = (hits - origin) @ edge
         points.append(hits[(along >= 0) & (along <= edge @ edge)])
     x, z = np.vstack(points).T
-    left, right = (np.interp(z - 1e-9, *dam.slope_line(side)[::-1, ::-1].T) for side in ("upstream", "downstream"))
+    left, right = dam.faces_at(z - 1e-9)
     return list(z[(left - snap <= x) & (x <= right + snap)])

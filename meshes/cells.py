@@ -68,6 +68,11 @@ class CellKind:
         return inside
 
 
+def shape_of(kind: str) -> str:
+    """The first-order kind with the same corners."""
+    return kind.rstrip("0123456789")
+
+
 _SQUARE = ("000", "100", "110", "010")
 KINDS = {
     "line": CellKind(skfem.ElementLineP1(), ("0", "1"), (), (1, 0)),

@@ -10,6 +10,8 @@ from typing import Literal
 import numpy as np
 
 from damwright.inputs.errors import InputError
+from damwright.inputs.files import existing
+from damwright.inputs.headings import TOTALS
 from damwright.inputs.numerals import quoted
 from damwright.inputs.quantities import Array
 from damwright.inputs.schema import Spec
@@ -28,9 +30,7 @@ class LengthFile(Spec):
     @property
     def stamp(self) -> tuple[int, int]:
         """Changes when the file does, for those who keep what they read."""
-        if not Path(self.file).is_file():
-            raise InputError("there is no such file", "Paths are relative to the case file.", file=Path(self.file))
-        status = Path(self.file).stat()
+        status = existing(self.file).stat()
         return status.st_mtime_ns, status.st_size
 
     def scale(self, table: Table, column: int) -> float:
@@ -57,7 +57,7 @@ class LengthFile(Spec):
         if len(columns) != len(names):
             fix = f"Head them {', '.join(others[0] for others in names)}, or give just these, without headings."
             raise table.error(table.header, "it is not clear which columns hold the points", fix)
-        if {cell.casefold() for cell in table.rows[-1].cells} & {"total", "sum", "合计", "总计"}:
+        if {cell.casefold() for cell in table.rows[-1].cells} & TOTALS:
             raise table.error(table.rows[-1], "this is a row of totals, not a point", "Remove it.")
         scales = [self.scale(table, column) for column in columns]
         if len(columns) == 2 and scales[0] in _CHAINAGE:

@@ -21,6 +21,11 @@ class Faces:
     label: Indices
     shared: Indices  # the pairs of faces that coincide, shape (pairs, 2)
 
+    @property
+    def both_ways(self) -> Indices:
+        """The `shared` pairs, and then each of them turned round."""
+        return np.vstack([self.shared, self.shared[:, ::-1]])
+
     def owners(self, active: Mask) -> Indices:
         """How many of the active cells share each face."""
         return np.bincount(self.label[active[self.owner]], minlength=len(self.label))[self.label]

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from damwright.inputs.errors import InputError
+from damwright.inputs.files import existing
 from damwright.meshes.assembly import assemble, solid_node_count
+from damwright.meshes.cells import shape_of
 from damwright.meshes.checks import checked
 from damwright.meshes.faces import distinct_nodes
 from damwright.meshes.formats import abaqus, ansys, flac, gmsh, nastran, vtu
@@ -33,7 +35,7 @@ _WRITERS = {".vtu": vtu.write, ".msh": gmsh.write, ".inp": abaqus.write}
 
 def read_mesh(spec: MeshFile) -> Mesh:
     """The solid cells of a file, checked, with its groups as zones, face sets and node sets."""
-    mesh = _read(spec)[0]
+    mesh = _read(existing(spec.file, "mesh.file"), spec)[0]
     for _ in range(spec.halvings):
         mesh = halved(mesh)
     return replace(mesh, full_integration=True) if spec.full_integration else mesh
@@ -41,15 +43,12 @@ def read_mesh(spec: MeshFile) -> Mesh:
 
 def read_counted(spec: MeshFile) -> tuple[Mesh, int]:
     """`read_mesh`, and the number of nodes that its cells have in the file."""
-    mesh, source = _read(spec)
+    mesh, source = _read(existing(spec.file), spec)
     return mesh, solid_node_count(source)
 
 
-def _read(spec: MeshFile) -> tuple[Mesh, Source]:
-    path = Path(spec.file)
+def _read(path: Path, spec: MeshFile) -> tuple[Mesh, Source]:
     with located(file=path), np.errstate(all="ignore"):  # a garbled number is refused, not warned of
-        if not path.is_file():
-            raise InputError("no such file", "Paths are relative to the case file that names them.")
         if (reader := _FORMATS.get(path.suffix.lower())) is None:
             raise InputError("not a mesh format that is read", f"Export the mesh as one of {', '.join(_FORMATS)}.")
         if path.stat().st_size > MAX_BYTES:
@@ -73,7 +72,7 @@ def write_mesh(mesh: Mesh, path: Path) -> None:
     """With zones and sets, in metres. A 2D mesh lies in the file's x-y plane."""
     if (writer := _WRITERS.get(path.suffix.lower())) is None:
         raise InputError("not a mesh format that is written", f"End the name in {', '.join(_WRITERS)}.", file=path)
-    blocks = [(kind.rstrip("0123456789"), cells) for kind, cells in mesh.blocks.items()]
+    blocks = [(shape_of(kind), cells) for kind, cells in mesh.blocks.items()]
     source = Source(
         np.pad(mesh.points, ((0, 0), (0, 3 - mesh.dimension))), blocks, dict(mesh.zones), dict(mesh.node_sets)
     )

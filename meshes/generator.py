@@ -116,7 +116,7 @@ def _volume_in(dam: Dam, valley: Array) -> float:
     """The fill's volume, as the sum of level slices."""
     z, step = np.linspace(dam.floor, dam.crest_elevation, 2001, retstep=True)
     z = z[1:] - step / 2
-    left, right = (np.interp(z, *dam.slope_line(side)[::-1, ::-1].T) for side in ("upstream", "downstream"))
+    left, right = dam.faces_at(z)
     low, rise = np.minimum(valley[1:, 1], valley[:-1, 1]), np.abs(np.diff(valley[:, 1])).clip(min=1e-12)
     lengths = [((level - low) / rise).clip(0, 1) @ np.diff(valley[:, 0]) for level in z]
     return float((right - left) @ lengths * step)

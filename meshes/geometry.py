@@ -161,6 +161,10 @@ class Dam(Spec):
         outline = np.vstack([self.slope_line("upstream")[::-1], self.slope_line("downstream")])
         return read_site(self.survey.model_dump_json(), self.survey.stamp, tuple(map(tuple, outline.tolist())))
 
+    def faces_at(self, z: Array) -> Array:
+        """x of the upstream and the downstream slope (2, elevations)."""
+        return np.array([np.interp(z, *self.slope_line(side)[::-1, ::-1].T) for side in SIDES])
+
     def slope_line(self, side: Side) -> Array:
         """The corners (x, z) of one slope of the fill, from the crest down."""
         upstream = side == "upstream"

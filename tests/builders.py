@@ -8,6 +8,7 @@ import numpy as np
 import damwright
 from damwright.meshes.checks import oriented
 from damwright.meshes.mesh import Mesh
+from damwright.verification import models
 
 KINDS_2D = ["quad", "triangle", "collapsed quad", "mixed 2D"]
 KINDS_3D = ["hexahedron", "wedge", "tetra", "pyramid", "collapsed hexahedron", "mixed 3D"]
@@ -80,15 +81,7 @@ def case_of(folder, tables, mesh=None):
 
 def linear(young=1e5, poisson=0.3, density=2.0, damping=0.05):
     """One linear material for every zone."""
-    shear = young / (2 * (1 + poisson))
-    return {
-        "all": {
-            "zones": ["*"],
-            "density": density,
-            "static": {"model": "linear", "E": young, "poisson": poisson},
-            "dynamic": {"model": "linear", "shear_modulus": shear, "poisson": poisson, "damping": damping},
-        }
-    }
+    return {"all": models.linear(young, poisson, density, damping)}
 
 
 def small_dam(three_d=False, cell_size=12.0, lifts=6):

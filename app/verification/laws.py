@@ -15,7 +15,7 @@ from damwright.fem.residual_laws import PermanentSettings, ResidualLaw
 from damwright.fem.static_laws import DuncanChang, DuncanChangEB, DuncanChangENu
 from damwright.inputs.quantities import ATMOSPHERE, Array
 from damwright.verification.models import AT_ONCE, lattice, solve
-from damwright.verification.problem import Check, Problem
+from damwright.verification.problem import Check, Problem, worst
 
 _HYPERBOLA: dict[str, Any] = {"K": 1075, "n": 0.33, "Rf": 0.77, "phi0": 46.9, "dphi": 6.5, "Kur": 2150}
 _GRAVEL = DuncanChangEB(model="duncan-chang-eb", Kb=550, m=0.25, **_HYPERBOLA)
@@ -76,11 +76,6 @@ def _poisson(folder: Path, _: Path) -> Iterator[Check]:
         yield Check(f"volumetric strain at S = {level}, %", 100 * (expected - 2 * radial), volume, 5e-4)
 
 
-def _worst(quantity: str, expected: Array, computed: Array, tolerance: float, scale: float | None = None) -> Check:
-    at = (np.abs(computed - expected) / (expected if scale is None else scale)).argmax()
-    return Check(quantity, float(expected[at]), float(computed[at]), tolerance, scale)
-
-
 def _abaqus(folder: Path, files: Path) -> Iterator[Check]:
     law, pressure = _GRAVEL.model_copy(update={"c": 5.0}), 3000.0
     axial, deviator = np.loadtxt(files / "duncanAbaquse1q.dat", delimiter=",")[1:].T
@@ -92,8 +87,8 @@ def _abaqus(folder: Path, files: Path) -> Iterator[Check]:
         past = np.maximum(past, law.loading(stress))
         [bulk], [shear] = law.moduli(stress, past)
         replay[row + 1] = replay[row] + change * 9 * bulk * shear / (3 * bulk + shear) * np.array([1, 1 / (3 * bulk)])
-    yield _worst("replayed deviator stress, worst increment, kPa", deviator[1:], replay[1:, 0], 0.005)
-    yield _worst("replayed volumetric strain, worst increment, %", 100 * volume[1:], 100 * replay[1:, 1], 0.005)
+    yield worst("replayed deviator stress, worst increment, kPa", deviator[1:], replay[1:, 0], 0.005)
+    yield worst("replayed volumetric strain, worst increment, %", 100 * volume[1:], 100 * replay[1:, 1], 0.005)
 
     # The static analysis takes loads, so the specimen finds those that lead to the same turns of strain.
     turns = [0, *(np.flatnonzero(np.diff(np.sign(np.diff(axial)))) + 1), len(axial) - 1]
@@ -105,7 +100,7 @@ def _abaqus(folder: Path, files: Path) -> Iterator[Check]:
         rows, here = np.arange(turns[leg], turns[leg + 1] + 1), path["leg"].to_numpy() == leg
         rows = rows[axial[rows].argsort()]
         expected = np.interp(strains[here], axial[rows], deviator[rows])
-        yield _worst(f"deviator stress, worst in {name}, kPa", expected, loads[here], 0.04, strength.item())
+        yield worst(f"deviator stress, worst in {name}, kPa", expected, loads[here], 0.04, strength.item())
 
 
 def _named(*_: Path) -> Iterator[Check]:
@@ -133,7 +128,7 @@ def _pystrata(*_: Path) -> Iterator[Check]:
         found = pd.concat(specimens.cyclic(law, pressure, strains.tolist()) for pressure in pressures)
         for words, ours, theirs in (("G/Gmax", "modulus_ratio", "mod_reduc"), ("damping", "damping", "damping")):
             expected = np.concatenate([getattr(soil, theirs).values for soil in soils])
-            yield _worst(f"{name}: {words}, worst of 1,200 points", expected, found[ours].to_numpy(), 1e-4)
+            yield worst(f"{name}: {words}, worst of 1,200 points", expected, found[ours].to_numpy(), 1e-4)
 
 
 def _residual(*_: Path) -> Iterator[Check]:

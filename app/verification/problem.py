@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from damwright.inputs.quantities import Array
+
 
 @dataclass(frozen=True)
 class Check:
@@ -20,6 +24,12 @@ class Check:
     @property
     def passed(self) -> bool:
         return bool(abs(self.error) <= self.tolerance)
+
+
+def worst(quantity: str, expected: Array, computed: Array, tolerance: float, scale: float | None = None) -> Check:
+    """The check of the value with the largest error."""
+    at = np.abs((computed - expected) / (expected if scale is None else scale)).argmax()
+    return Check(quantity, float(expected[at]), float(computed[at]), tolerance, scale)
 
 
 @dataclass(frozen=True)

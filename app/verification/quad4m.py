@@ -10,8 +10,8 @@ import numpy as np
 from damwright.inputs.motions import Motion
 from damwright.inputs.quantities import GRAVITY, Array, Indices
 from damwright.verification.models import AT_ONCE, solve
-from damwright.verification.problem import Check, Problem
-from damwright.verification.sites import NO_FLOORS, Curves, record, soil, worst
+from damwright.verification.problem import Check, Problem, worst
+from damwright.verification.sites import NO_FLOORS, Curves, record, soil
 
 
 def _read_curves(path: Path) -> list[Curves]:

@@ -10,7 +10,7 @@ import numpy as np
 from damwright.inputs.motions import Motion
 from damwright.inputs.quantities import ATMOSPHERE, Array
 from damwright.verification.models import AT_ONCE, lattice, solve
-from damwright.verification.problem import Check
+from damwright.verification.problem import Check, worst
 
 # The other programs follow their curves all the way.
 NO_FLOORS = {"min_damping": 0.0, "min_modulus_ratio": 1e-4}
@@ -105,8 +105,3 @@ def compare(label: str, expected: Peaks, found: Peaks, tolerance: float) -> Iter
     yield worst(
         f"{label}: peak strain in the worst of {len(found.strain)} layers, %", expected.strain, found.strain, tolerance
     )
-
-
-def worst(quantity: str, expected: Array, found: Array, tolerance: float) -> Check:
-    at = np.abs(found / expected - 1).argmax()
-    return Check(quantity, float(expected[at]), float(found[at]), tolerance)

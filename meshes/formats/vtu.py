@@ -11,6 +11,7 @@ import numpy as np
 
 from damwright.inputs.errors import InputError, suggest
 from damwright.inputs.quantities import Indices
+from damwright.meshes.cells import shape_of
 from damwright.meshes.formats.source import AGAIN, CORNERS, MeshFile, Source, by_value, leave_out
 
 _ZONE_ARRAYS = (
@@ -39,7 +40,7 @@ def read(path: Path, spec: MeshFile) -> Source:
                 f"the file is in {len(pieces)} pieces", "Merge them into one, as ParaView's Clean to Grid does."
             )
         raise InputError("the file holds another number of cells than it states", AGAIN)
-    shapes = [cells.type.rstrip("0123456789") for cells in raw.cells]
+    shapes = [shape_of(cells.type) for cells in raw.cells]
     notices = leave_out(set(shapes) - set(CORNERS), spec)
     kept = [index for index, shape in enumerate(shapes) if shape in CORNERS]
     blocks = [(shapes[index], raw.cells[index].data.astype(np.intp)) for index in kept]
