@@ -53,7 +53,7 @@ def forecast(
     samples = samples[:: max(1, len(samples) // _SAMPLES)]
     points = (samples - samples.mean(axis=0)) / samples.std(axis=0)
     chosen = _spanning(points, 6 * points.shape[1] + 4)
-    inputs = case.tables.model_dump(mode="json", exclude={"title"}), store.names
+    inputs = case.tables.model_dump(mode="json", exclude={"title"}), store.names, [g.fingerprint for g in model.gauges]
     runs = [store.get(key("forecast", inputs, samples[i]), Run, partial(run, samples[i])).settlements for i in chosen]
     weights = RBFInterpolator(points[chosen], np.eye(len(chosen)), kernel="cubic")(points)
     band = np.array([np.quantile(weights @ each, [*_BAND.values()]) for each in np.transpose(runs)])

@@ -47,6 +47,11 @@ class Gauge:
     steps: Sequence[Step]
     date: datetime.date | None = None  # on which it is zeroed
 
+    @property
+    def fingerprint(self) -> list[object]:
+        """Its name, place and installation, for a stored result's key."""
+        return [self.name, self.spec, str(self.date)]
+
     def readings(self, stages: Sequence[Stage], states: Sequence[State]) -> Iterator[tuple[str, Array]]:
         """Displacement (axes,) at the end of each stage since the gauge has been there."""
         if self.date is not None:
