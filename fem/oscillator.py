@@ -47,7 +47,8 @@ class Shaking:
 
     @cached_property
     def single_shears(self) -> sparse.csr_array:
-        return sparse.csr_array(self.shears, dtype=np.float32)
+        shears: sparse.csr_array = self.shears.astype(np.float32)
+        return shears
 
     @property
     def cell_count(self) -> int:
