@@ -127,9 +127,10 @@ def _structure(tables: Tables) -> Structure:
     assert tables.dam is not None
     vertical, construction = tables.joints.vertical, tables.joints.construction
     levels = lift_tops(tables.stages, tables.dam.floor) + ((construction and construction.at) or [])
-    memory.check_mesh(mesh := generate(tables.dam, levels), tables)
-    if vertical is not None and mesh.dimension == 3:
+    mesh = generate(tables.dam, levels)
+    if vertical is not None and mesh.dimension == 3:  # on surveyed ground, only a mesh shows where the dam ends
         mesh = generate(tables.dam, levels, vertical.places(mesh.points[:, 1].min(), mesh.points[:, 1].max()))
+    memory.check_mesh(mesh, tables)
     defaults = {"fixed": [GROUND], "wetted": [UPSTREAM]}
     if tables.dam.foundation is not None and boundary.absorbing:
         defaults["fixed"] = [] if {GROUND, "bottom"} & set(boundary.absorbing) else ["bottom"]

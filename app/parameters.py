@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from damwright.case import Case, split_key
 from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.names import matches
 from damwright.inverse.space import Space
 
 Key = tuple[str, ...]
@@ -68,7 +68,7 @@ def with_values(case: Case, parameters: list[Parameter], values: list[float]) ->
 
 
 def _matches(key: Key, parts: list[str]) -> bool:
-    return len(key) == len(parts) and all(a == b or fnmatchcase(a, b) for a, b in zip(key, parts, strict=True))
+    return len(key) == len(parts) and all(matches(a, b) for a, b in zip(key, parts, strict=True))
 
 
 def _numbers(node: object, key: Key, alias: Key) -> Iterator[tuple[Key, Key, float]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.names import matches
 from damwright.inputs.quantities import Array, Indices, Mask
 from damwright.meshes.cells import KINDS
 from damwright.meshes.faces import Faces, faces_of_cells
@@ -163,9 +163,7 @@ class Mesh:
         chosen = np.zeros(self.cell_count, dtype=bool)
         for pattern in patterns:
             plain = pattern in self.zones and not {*"*?["} & {*pattern}
-            names = (
-                [pattern] if plain else [name for name in self.zones if name == pattern or fnmatchcase(name, pattern)]
-            )
+            names = [pattern] if plain else [name for name in self.zones if matches(name, pattern)]
             if not names:
                 raise InputError(f"no zone matches '{pattern}'", suggest(pattern, self.zones), place=place)
             for name in names:

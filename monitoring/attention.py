@@ -1,13 +1,13 @@
 """The table of alarms, and the list of what needs attention."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from damwright.inputs.dates import Times
+from damwright.inputs.names import matches
 from damwright.inputs.series import Series
 from damwright.monitoring.alarms import Alarm, limit_alarms
 from damwright.monitoring.conditions import days
@@ -39,7 +39,7 @@ def _limits(records: Records) -> Spells:
     """A fixed limit needs neither a model nor loads."""
     for name, series in records.targets.items():
         for pattern, limit in records.settings.alarms.limits.items():
-            if name == pattern or fnmatchcase(name, pattern):
+            if matches(name, pattern):
                 yield name, series, limit_alarms(series.values, limit)
 
 

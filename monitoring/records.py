@@ -4,13 +4,13 @@ import datetime
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 
 from damwright.inputs.dates import Times
 from damwright.inputs.errors import InputError, suggest
+from damwright.inputs.names import matches
 from damwright.inputs.series import Series, SeriesFiles
 from damwright.monitoring.concrete import build_concrete
 from damwright.monitoring.conditions import STALE, YEAR, Conditions, Loads, days
@@ -163,8 +163,8 @@ def _targets(records: Records, stored: Iterable[str]) -> dict[str, Series]:
     loads = {name for load in records.settings.load_names for name in records.files.matching(load)}
     found: dict[str, Series] = {}
     for pattern in records.settings.targets:
-        absent = [name for name in stored if name == pattern or fnmatchcase(name, pattern)]
-        if names := [name for name in computed if name == pattern or fnmatchcase(name, pattern)]:
+        absent = [name for name in stored if matches(name, pattern)]
+        if names := [name for name in computed if matches(name, pattern)]:
             found |= {name: computed[name] for name in names}
         elif names := [name for name in records.files.matching(pattern) if name not in loads]:
             # One column keeps the name that the case gives it.
@@ -180,7 +180,7 @@ def _targets(records: Records, stored: Iterable[str]) -> dict[str, Series]:
         cause = f"there are over {MAX_TARGETS} targets, or one has over {MAX_READINGS:,} readings"
         raise InputError(cause, "Split the case, or thin the readings.", place="monitoring.targets")
     for pattern in records.settings.alarms.limits:
-        if not any(name == pattern or fnmatchcase(name, pattern) for name in found):
+        if not any(matches(name, pattern) for name in found):
             raise InputError(f"no target is '{pattern}'", suggest(pattern, found), place="monitoring.alarms.limits")
     return found
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import partial
 from itertools import cycle
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from damwright.inputs.names import matches
 from damwright.pictures.style import COLOURS, Drawing, Picture, legend, number, short
 from damwright.results import Results
 
@@ -74,7 +74,7 @@ def _dots(axes: Axes, rows: pd.DataFrame, column: str = "observed") -> None:
 
 def _limits(axes: Axes, results: Results, target: str) -> None:
     for pattern, limit in results.summary["case"]["monitoring"]["alarms"]["limits"].items():
-        for level in limit.values() if pattern == target or fnmatchcase(target, pattern) else ():
+        for level in limit.values() if matches(target, pattern) else ():
             axes.axhline(level, color=COLOURS[1], linestyle="--", label=f"limit {number(level)}")
 
 
