@@ -119,7 +119,7 @@ def lowest(clone: Path, all_tests: bool) -> None:
 
 def trial(clone: Path, programs: Path, all_tests: bool) -> None:
     first_run(programs)
-    call(programs / "pytest", "-q", *([] if all_tests else SAMPLE), cwd=clone)
+    call(programs / "pytest", "-q", "--tb=short", "--disable-warnings", *([] if all_tests else SAMPLE), cwd=clone)
     call(programs / "damwright", "verify", cwd=clone.parent)
 
 
