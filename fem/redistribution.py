@@ -52,7 +52,7 @@ class Redistribution:
         shed, mixer = np.zeros_like(self.stress), Anderson(depth=10)
         slack = self._slack(springs, closed, 0 * slip)
         weight = np.sqrt(mesh.volumes / np.where(moduli[1] > 0, moduli[1], np.inf))[:, None]
-        errors = []
+        errors, furthest = [], _RUNAWAY * np.ptp(mesh.points, axis=0).max()
         while True:
             force = (
                 unbalanced + elements.resisting_force(shed) + links.force((slack - springs * self.imposed) * present)
@@ -73,7 +73,7 @@ class Redistribution:
                 np.abs(unmet).max(axis=1) / np.maximum(-held[:, 0], ATMOSPHERE),
             )
             errors.append(error.max())
-            if np.abs(slip).max(initial=0) > _RUNAWAY * np.ptp(mesh.points, axis=0).max():
+            if np.abs(slip).max(initial=0) > furthest:
                 error[mesh.cell_count + np.abs(slip).max(axis=1).argmax()] = np.inf
                 break
             if errors[-1] <= tolerance:

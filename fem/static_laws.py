@@ -111,11 +111,25 @@ class DuncanChang(Spec):
             return stress
         cut = tensors.without_tension(stress[beyond])
         (major, _, minor), mean = tensors.principal(cut), tensors.mean_stress(cut)
-        scale, step = np.ones(len(cut)), 0.5
-        failed = major - minor > self.strength(minor)
-        for _ in range(30 if failed.any() else 0):  # bisection, since the envelope is curved
-            over = scale * (major - minor) > self.strength(mean + scale * (minor - mean))
-            scale, step = scale + np.where(over, -step, step) * failed, step / 2
+
+        def excess(scale: Array) -> Array:
+            return scale * (major - minor) - self.strength(mean + scale * (minor - mean))
+
+        # False position (the Illinois form), since the envelope is curved, though only a little.
+        other, scale = np.zeros(len(cut)), np.ones(len(cut))
+        across, over = excess(other), excess(scale).clip(min=0)
+        for _ in range(100):
+            if not (moving := np.abs(over) > 1e-10 * scale * (major - minor)).any():
+                break
+            guess = scale - moving * over * (scale - other) / (over - across)
+            left = excess(guess) * moving
+            crossed = left * over < 0
+            other, across, scale, over = (
+                np.where(crossed, scale, other),
+                np.where(crossed, over, across / 2),
+                guess,
+                left,
+            )
         result = stress.copy()
         result[beyond] = cut - (1 - scale[:, None]) * tensors.deviator(cut)
         return result
