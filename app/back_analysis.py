@@ -13,6 +13,7 @@ from damwright.forecast import forecast
 from damwright.inputs.errors import ConvergenceError, InputError
 from damwright.inverse.findings import Findings, UnconvergedStudy
 from damwright.inverse.study import Problem, back_analyse
+from damwright.memory import side_by_side
 from damwright.model import Model
 from damwright.parameters import with_values
 from damwright.readings import Readings, ResidualReadings
@@ -74,10 +75,14 @@ def _study(case: Case, model: Model, survey: Survey, outcome: Outcome, store: St
     progress(ANALYSIS, 0, None, "preparing")
     posed = problem(case, model, survey, outcome, store)
     # Runs stay valid when the measured values, the bounds or the methods change.
-    tables, gauges = case.tables.model_dump(mode="json", exclude={ANALYSIS, "title"}), [g.spec for g in model.gauges]
+    tables = case.tables.model_dump(mode="json", exclude={ANALYSIS, "title"})
+    gauges = [gauge.fingerprint for gauge in model.gauges]
     journal = store.journal(key("runs", tables, store.names, gauges, [p.keys for p in survey.parameters], posed.labels))
+    settings = case.tables.back_analysis
+    if settings is not None and settings.workers is None:
+        settings = settings.model_copy(update={"workers": side_by_side(model.mesh, model.tables)})
     try:
-        findings = back_analyse(posed, case.tables.back_analysis, journal, partial(progress, ANALYSIS, 0, None))
+        findings = back_analyse(posed, settings, journal, partial(progress, ANALYSIS, 0, None))
     except UnconvergedStudy as error:
         return error.findings
     except InputError as error:
