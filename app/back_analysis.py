@@ -55,6 +55,7 @@ def back_analysis(
             findings.failures.append(f"back-analysis: a run of the forecast failed. {error}")
         progress(ANALYSIS, 1, 1, "done")
     summary: dict[str, Any] = {ANALYSIS: _without_nan(findings.summary), "notices": survey.notices + findings.notices}
+    summary[ANALYSIS]["start"] = {parameter.name: parameter.start for parameter in survey.parameters}
     tables, documents = findings.tables, {}
     if (fit := tables.get("fit")) is not None:
         names = pd.DataFrame(survey.observations)[["gauge", "stage", "component"]]

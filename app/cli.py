@@ -2,8 +2,8 @@
 
 import gc
 import io
-import sys
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path

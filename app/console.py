@@ -13,6 +13,8 @@ from rich.text import Text as Plain
 from damwright.headlines.opening import opening_tables
 from damwright.headlines.table import Table as Text
 
+_SHORT_NAME = 20  # letters: on a narrow screen, headings give way before such a name is broken
+
 
 def console(stderr: bool = False) -> Console:
     """Users' text is never read as markup, and messages are not broken across lines."""
@@ -68,9 +70,10 @@ def show(each: Text) -> None:
         min_width=60,
         show_header=bool(each.headings),
     )
+    whole = all(len(row[0]) <= _SHORT_NAME for row in each.rows if row)
     for number, heading in enumerate(each.headings, start=1):
         justify: Literal["right", "left"] = "right" if number in each.numeric else "left"
-        table.add_column(heading, justify=justify, overflow="fold", no_wrap=False)
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=number == 1 and whole)
     for row in each.rows:
         table.add_row(*row) if row else table.add_section()
     console().print(table)

@@ -10,9 +10,8 @@ from damwright.commands import exit_status
 from damwright.inputs.errors import InputError
 
 Node = dict[str, Any]
-TITLE = "Damwright case"
+TITLE, _DRAFT = "Damwright case", "http://json-schema.org/draft-07/schema#"
 _TEXT, _SWITCH = {"type": "string"}, {"type": "boolean"}
-_REMOVED = {"$ref": "#/$defs/Removed"}
 _DATES = {"date": r"^\d{4}-\d\d-\d\d$", "date-time": r"^\d{4}-\d\d-\d\d[Tt ]\d\d:"}  # as editors pass TOML's dates on
 
 
@@ -38,13 +37,12 @@ def case_schema() -> Node:
     whole = Tables.model_json_schema()
     tables = {name: _as_written(table) for name, table in whole.pop("$defs").items()}
     _add_short_forms(tables)
-    tables["Removed"] = {"const": False, "description": "Removes the inherited table or list."}
     root = _as_written(whole)
     root["properties"]["extends"] = {
         "anyOf": [_TEXT, {"type": "array", "items": _TEXT}],
         "description": "A case to start from, or several files, of which the later ones go before the earlier.",
     }
-    return root | {"$schema": "http://json-schema.org/draft-07/schema#", "title": TITLE, "$defs": tables}
+    return root | {"$schema": _DRAFT, "title": TITLE, "type": "object", "$defs": tables}
 
 
 def _as_written(node: Node) -> Node:
@@ -60,20 +58,16 @@ def _as_written(node: Node) -> Node:
     if "items" in node:
         node["items"] = _as_written(node["items"])
     if "properties" in node:
-        node["properties"] = {key: _removable(value) for key, value in node["properties"].items()}
+        node["properties"] = {key: _as_written(value) for key, value in node["properties"].items()}
     if isinstance(node.get("additionalProperties"), dict):
-        node["additionalProperties"] = _removable(node["additionalProperties"])
+        node["additionalProperties"] = _as_written(node["additionalProperties"])
+    if node.get("type") in ("object", "array"):  # `false` removes it; with `anyOf`, editors would not name a fault
+        node |= {"type": [node["type"], "boolean"], "not": {"const": True}}
     return node
 
 
 def _options(node: Node) -> list[Node]:
     return list(node["anyOf"]) if set(node) == {"anyOf"} else [node]
-
-
-def _removable(node: Node) -> Node:
-    node = _as_written(node)
-    holds = any("$ref" in each or each.get("type") in ("object", "array") for each in node.get("anyOf", [node]))
-    return _either(node, _REMOVED) if holds else node
 
 
 def _either(node: Node, other: Node) -> Node:
@@ -84,10 +78,10 @@ def _either(node: Node, other: Node) -> Node:
 def _add_short_forms(tables: dict[str, Node]) -> None:
     """What validators turn into the full form, which is all that pydantic describes."""
     for name, key in {"GaugeSpec": "at", "ParameterSpec": "bounds", "SeriesFile": "file"}.items():
-        tables[name] = _either(tables[name], _options(tables[name]["properties"][key])[0])
+        tables[name] = _either(tables[name], tables[name]["properties"][key])
     motion = tables["MotionSpec"]["properties"]
     motion |= {key: _either(motion[key], _SWITCH) for key in ("synthetic", "match")}
     # A dotted name without quotes is tables within tables.
     parameter = {"$ref": "#/$defs/ParameterSpec"}
-    dotted = {"type": "object", "minProperties": 1, "additionalProperties": {"anyOf": [parameter, _REMOVED]}}
+    dotted = {"type": "object", "minProperties": 1, "additionalProperties": parameter}
     tables["ParameterSpec"] = _either(tables["ParameterSpec"], dotted)

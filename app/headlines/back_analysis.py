@@ -21,10 +21,13 @@ def _parameter_table(found: Mapping[str, Any]) -> Table:
     factors = found.get("sensitivity", {}).get("corrected_morris", {}).get("factors", {})
     stems = {name.rpartition(".")[0] for name in found["bounds"]}
     stem = stems.pop() if len(stems) == 1 else ""
+    columns = [found["start"]] if "start" in found else []  # older results lack it
+    before = ["in the case"] * len(columns)
+    columns += [entry["parameters"] for entry in methods.values()]
     rows: list[Row] = []
     for name in found["bounds"]:
         cells = [name.removeprefix(f"{stem}.") + " *" * (name in found.get("unresolved", []))]
-        cells += [f"{entry['parameters'][name]:#.4g}".rstrip(".") for entry in methods.values()]
+        cells += [f"{values[name]:#.4g}".rstrip(".") for values in columns]
         if intervals:
             cells.append(" to ".join(map(figure, intervals[name])))
         if factors:
@@ -32,9 +35,9 @@ def _parameter_table(found: Mapping[str, Any]) -> Table:
         rows.append(tuple(cells))
     if methods:
         misfits = (f"{entry['rms_misfit']:.2g}" if entry["confirmed"] else "failed" for entry in methods.values())
-        rows += [(), ("Misfit, m", *misfits)]
+        rows += [(), ("Misfit, m", *[""] * len(before), *misfits)]
     remarks = ["* Not resolved by the readings."] * bool(found.get("unresolved"))
     remarks += [f"The next reading to take: {best['reading']}." for best in found.get("next_gauges", [])[:1]]
     title = f"{'' if found['converged'] else 'NOT CONVERGED '}Back-analysis{stem and ' of '}{stem}"
-    headings = ["", *methods, *["95 %"] * bool(intervals), *["Morris"] * bool(factors)]
+    headings = ["", *before, *methods, *["95 %"] * bool(intervals), *["Morris"] * bool(factors)]
     return Table(title, headings, rows, remark=" ".join(remarks))

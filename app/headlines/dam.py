@@ -26,8 +26,13 @@ def main_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
 
 
 def _caveats(summary: Mapping[str, Any]) -> Iterator[str]:
-    if "slab" in summary["mesh"]["zones"] and not summary["case"].get("interfaces"):
-        yield "The slab is bonded to the fill and has no joints, which overstates its compression and tension."
+    if "slab" in summary["mesh"]["zones"]:
+        yield (
+            "Compression and tension are principal stresses, the slab's cells included: "
+            "at its edge they can be many times its membrane stresses, which the report's chapter on it gives."
+        )
+        if not summary["case"].get("interfaces"):
+            yield "The slab is bonded to the fill and has no joints, which overstates its stresses."
     if "suite" in summary:
         yield f"The earthquake is the suite's most severe, '{summary['suite']['governing']}'."
 

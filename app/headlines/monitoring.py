@@ -18,18 +18,19 @@ def _period_table(period: Mapping[str, Any]) -> Table:
             continue
         width = 0 if each["predicted"] is None else each["upper"] - each["lower"]
         form = f".{max(0, 1 - math.floor(math.log10(width / 4)))}f" if width > 0 else ".6g"
+        missed = width > 0 and not each["lower"] <= each["observed"] <= each["upper"]
         rows.append(
             (
                 each["target"],
                 each["time"][:10],
-                format(each["observed"], f"z{form}"),
+                "* " * missed + format(each["observed"], f"z{form}"),
                 "-" if each["change"] is None else format(each["change"], f"+z{form}"),
                 f"{each['lower']:z{form}} to {each['upper']:z{form}}" if width else "-",
                 "-" if each["outside_band"] is None else f"{each['outside_band']:.0f} of {each['readings']}",
             )
         )
-    headings = "Instrument", "Last read", "Value", "Change", "Expected, 95 %", "Outside"
-    remark = "Change: since the last reading before the period. Outside: its readings that miss their band."
+    headings = "Instrument", "Last read", "Value", "Change", "Expected, 95 %", "Out of band"
+    remark = "* Outside its band. Change is since the last reading before the period."
     return Table(f"From {period['first']} to {period['last']}", headings, rows, left=2, remark=remark)
 
 

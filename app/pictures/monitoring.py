@@ -54,6 +54,11 @@ def _rows(results: Results, table: str, name: str, column: str = "target") -> pd
 
 
 def _band(axes: Axes, rows: pd.DataFrame, colour: str, label: str) -> None:
+    """It is known only at the readings, so it is not drawn across a long gap in them."""
+    if len(rows) > 2:
+        steps = rows["time"].diff()
+        gaps = rows.loc[steps > max(5 * steps.median(), pd.Timedelta(days=93)), ["time"]]
+        rows = pd.concat([gaps, rows]).sort_values("time", kind="stable")
     axes.fill_between(rows["time"], rows["lower"], rows["upper"], color=colour, alpha=0.2, linewidth=0)
     axes.plot(rows["time"], rows["predicted"], color=colour, linewidth=0.8, label=label)
 
@@ -82,7 +87,7 @@ def _recent(results: Results, target: str, first: str, last: str) -> Drawing:
     start, end = pd.Timestamp(first), pd.Timestamp(last) + pd.Timedelta(days=1)
     rows, drawing = _rows(results, "effects", target), Drawing(2.4)
     rows, axes = rows[rows["time"] >= start - pd.DateOffset(years=1)], drawing.panels(1)[0, 0]
-    axes.set(xlim=(start - pd.DateOffset(years=1), end), title=short(target), ylabel="Reading")
+    axes.set(xlim=(start - pd.DateOffset(years=1), end + pd.Timedelta(days=4)), title=short(target), ylabel="Reading")
     axes.axvspan(start, end, color="0.9", zorder=0, label="the period")
     _band(axes, rows, COLOURS[0], "predicted, 95 % band")
     _dots(axes, rows)
