@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import damwright
 
@@ -19,13 +20,17 @@ TRUTHS = {
     },
 }
 
+
+def write_survey(folder: Path, readings: pd.DataFrame, error: float) -> None:
+    survey = readings.assign(value=np.random.default_rng(1).normal(readings.value, error))
+    heading = "# Synthetic: computed from known parameters and given normal noise. See README.md.\n"
+    (folder / "synthetic-survey.csv").write_text(heading + survey.to_csv(index=False, float_format="%.4f"))
+
+
 if __name__ == "__main__":
     for name, truth in TRUTHS.items():
         case = damwright.load(CASES / name)
         readings = damwright.run(case.changed({"back_analysis": False, **truth})).gauges
         if case.tables.earthquake is not None:
             readings = readings.query("stage == 'earthquake'")
-        error = case.tables.back_analysis.error
-        survey = readings.assign(value=np.random.default_rng(1).normal(readings.value, error))
-        heading = "# Synthetic: computed from known parameters and given normal noise. See README.md.\n"
-        (CASES / name / "synthetic-survey.csv").write_text(heading + survey.to_csv(index=False, float_format="%.4f"))
+        write_survey(CASES / name, readings, case.tables.back_analysis.error)
