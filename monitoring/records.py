@@ -189,6 +189,7 @@ def _add_instruments(records: Records, stored: StoredModel | None) -> None:
     settings, loads = records.settings, _loads(records.settings, records.load_series)
     # A forecast learns from no reading after its first origin, and its first rows have no earlier reading.
     fewest = FEWEST + (2 * settings.steps_ahead - 1 if settings.steps_ahead else 0)
+    unloaded: dict[str, int] = {}
     for name, series in _targets(records, stored.targets if stored else ()).items():
         kept = stored.targets.get(name) if stored else None
         if kept is not None:
@@ -198,9 +199,7 @@ def _add_instruments(records: Records, stored: StoredModel | None) -> None:
         records.targets[name] = series = _so_far(series, settings)
         conditions = loads.at(series.times)
         if not (known := conditions.known).all():
-            records.notices.append(
-                f"{(~known).sum()} readings of '{name}' are left out: a load has none in the {STALE:g} days before."
-            )
+            unloaded[f"'{name}'"] = int((~known).sum())
         series, conditions = series[known], conditions[known]
         trained = kept.trained if kept else _trained(series.times, settings.train_until)
         if stored and kept is None:
@@ -212,6 +211,11 @@ def _add_instruments(records: Records, stored: StoredModel | None) -> None:
         else:
             _before_period(name, series.times[trained - 1], settings)
             records.instruments.append(Instrument(name, series, conditions, trained, kept.fit if kept else None))
+    if unloaded:
+        records.notices.append(
+            f"{sum(unloaded.values())} readings of {_some(list(unloaded))} are left out: "
+            f"a load has none in the {STALE:g} days before."
+        )
     if not records.instruments:
         name, why = next(iter(records.unusable.items()))
         raise InputError(
@@ -263,7 +267,11 @@ def _training_notices(records: Records) -> Iterator[str]:
         ]
     for doubt, names in doubts.items():
         if names:
-            yield f"{doubt}: {', '.join(names[:6])}{f' and {len(names) - 6} more' if len(names) > 6 else ''}."
+            yield f"{doubt}: {_some(names)}."
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
 
 
 def _trained(times: Times, until: datetime.date | None) -> int:
