@@ -25,6 +25,7 @@ SMALL += [f"earthquake.{axis}.synthetic.duration=6" for axis in "xyz"]
 # Between them, these call every dependency.
 SAMPLE = ["tests/inputs", "tests/meshes", "tests/inverse", "tests/app/test_cases.py", "tests/app/test_docs.py"]
 SAMPLE += [f"tests/app/test_{name}.py" for name in ("case", "receipt", "report", "results")]
+SAMPLE += ["tests/monitoring/test_models.py", "tests/fem/test_laboratory.py"]
 # These need the real data or an extra, and must be skipped without them.
 SKIPPED = "(real or opensees or dask or browser or pystrata) and not test_verify"
 SPAWN = """
@@ -95,9 +96,7 @@ def readme(clone: Path, all_tests: bool) -> None:
 
 def git(clone: Path, _: bool) -> None:
     """From a git URL, on the oldest Python; and worker processes that are spawned give the numbers of one process."""
-    programs = environment(clone, PYTHONS[0], "pip")
-    call(programs / "pip", "install", "--quiet", "--no-deps", f"git+{ROOT.as_uri()}", cwd=clone.parent)
-    call(*UV, "pip", "install", "--python", programs.parent, *PROJECT["dependencies"], cwd=clone)
+    programs = environment(clone, PYTHONS[0], f"git+{ROOT.as_uri()}")
     first_run(programs)
     call(programs / "python", "-P", "-c", SPAWN, cwd=clone)
 
@@ -111,8 +110,8 @@ def newest(clone: Path, all_tests: bool) -> None:
 
 def lowest(clone: Path, all_tests: bool) -> None:
     """On the oldest Python, with each library at its lower bound."""
-    lowest = ["--resolution", "lowest-direct", "--requirements", "pyproject.toml", "--extra", "test"]
-    programs = environment(clone, PYTHONS[0], *lowest, ".")
+    options = ["--resolution", "lowest-direct", "--requirements", "pyproject.toml", "--extra", "test"]
+    programs = environment(clone, PYTHONS[0], *options, ".")
     call(*UV[:-1], "pip", "list", "--python", programs.parent, cwd=clone)
     trial(clone, programs, all_tests)
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from small_cases import copy_small_cases
+from small_cases import ROOT, copy_small_cases
 
 import damwright
 from damwright import examples
@@ -26,6 +26,13 @@ def test_a_case_runs_and_draws_its_report(name, cases, monkeypatch):
     results = damwright.run(damwright.load(cases / name), cases / name / "results")
     assert results.summary["status"] == "complete"
     assert "could not be drawn" not in (cases / name / "results" / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", [case.parent.name for case in sorted(ROOT.glob("cases/*/case.toml"))])
+def test_the_installed_package_copies_every_file_of_a_case(name, tmp_path):
+    examples.copy_example(name, tmp_path)
+    files = [file.name for file in (ROOT / "cases" / name).iterdir() if file.is_file()]
+    assert [file for file in files if not (tmp_path / file).is_file()] == []
 
 
 def test_brackets_in_the_folder_of_a_case_are_no_part_of_its_patterns(cases):
