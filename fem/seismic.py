@@ -86,10 +86,10 @@ def shake(
     passes: list[list[float]] = []
     size = 0
     while True:
-        used = softening.properties(strain)
+        used, final = softening.properties(strain), len(passes) + 1 == settings.max_passes
         # A pass need be no more exact than the properties that it starts from, unless it is the last.
         rough = _ROUGHNESS * (passes[-1][0] if passes else float(nonlinear.any()))
-        if model.drift(used) > max(rough * (len(passes) + 1 < settings.max_passes), _SAME_MODE):
+        if model.drift(used) > max(0 if final else rough, _SAME_MODE):
             model.find_first_mode(used)
         oscillator, damping_frequencies = model.oscillator(used, settled=len(passes) >= _SETTLING_PASSES)
         solution: Solution = (
@@ -102,9 +102,7 @@ def shake(
         ):
             peak_strain = solution.peak_strain(tolerance, judged)
             change = (np.abs(softening.properties(peak_strain) - used) / used.clip(min=1e-3)).max(axis=0)
-            last = (change.max() <= settings.tolerance and model.drift(used) <= _SAME_MODE) or len(
-                passes
-            ) + 1 == settings.max_passes
+            last = final or (change.max() <= settings.tolerance and model.drift(used) <= _SAME_MODE)
             if not last:
                 break
         size, frequencies = (solution.size, np.array([oscillator.frequency, *damping_frequencies]) / (2 * np.pi))

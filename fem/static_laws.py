@@ -113,7 +113,7 @@ class DuncanChang(Spec):
         (major, _, minor), mean = tensors.principal(cut), tensors.mean_stress(cut)
 
         def excess(scale: Array) -> Array:
-            return scale * (major - minor) - self.strength(mean + scale * (minor - mean))
+            return np.asarray(scale * (major - minor) - self.strength(mean + scale * (minor - mean)))
 
         # False position (the Illinois form), since the envelope is curved, though only a little.
         other, scale = np.zeros(len(cut)), np.ones(len(cut))
