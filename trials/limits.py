@@ -40,8 +40,8 @@ TRIALS = {
     "samples of a record": ({"extends": SECTION, "earthquake": {"x": RECORD}}, "1,000,000 lines"),
     "rows of a table": ({"extends": SECTION, "gauges": {"file": "rows.csv"}}, "1,000,000 lines"),
     "samples of a study": ({"extends": MONITORED, "back_analysis": {"training": 10**9}}, "5000"),
-    "extends, in a circle": ({"extends": "case.toml"}, "20 deep"),
-    "extends, nested": ({"extends": "0.toml"}, "20 deep"),
+    "extends, in a circle": ({"extends": "case.toml"}, "20 files"),
+    "extends, nested": ({"extends": "0.toml"}, "20 files"),
     "includes, in a circle": ({"extends": SECTION, "mesh": {"file": "circle.inp"}}, "includ"),
     "includes, doubling": ({"extends": SECTION, "mesh": {"file": "0.inp"}}, "includ"),
 }

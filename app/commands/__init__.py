@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 
 import typer
@@ -13,8 +14,9 @@ from damwright.inputs.errors import ConvergenceError, InputError
 def exit_status() -> Iterator[None]:
     try:
         yield
-    except MemoryError as error:
-        typer.echo(f"Error: out of memory ({error}). Finished steps are kept. Use larger cells.", err=True)
+    except (MemoryError, BrokenExecutor) as error:
+        cause = f"out of memory ({error})" if isinstance(error, MemoryError) else "a worker died, perhaps for memory"
+        typer.echo(f"Error: {cause}. Finished steps are kept. Run again, or use larger cells.", err=True)
         raise typer.Exit(1) from None
     except OSError as error:
         fix = " Make room and run again: earlier results and finished steps are kept." * (error.errno == errno.ENOSPC)
