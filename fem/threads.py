@@ -15,6 +15,7 @@ if os.environ.get("OMP_NUM_THREADS", "").isdecimal():
     rslab.set_threads(int(os.environ["OMP_NUM_THREADS"]))
 
 _LARGE = 4000  # equations from which a thread pays
+_SIDE_BY_SIDE = 3  # solves: one for each component of a motion
 
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
@@ -41,8 +42,13 @@ def background(equations: int) -> Iterator[Callable[[Callable[[], Any]], Callabl
     if equations < _LARGE or cores() == 1:
         yield lambda work: work
         return
-    with ThreadPoolExecutor(3) as pool:
-        yield lambda work: pool.submit(work).result
+    count = cores()
+    try:
+        rslab.set_threads(1 if count <= _SIDE_BY_SIDE else count)  # its own threads would only compete with these
+        with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
+            yield lambda work: pool.submit(work).result
+    finally:
+        rslab.set_threads(count)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
