@@ -29,12 +29,13 @@ def calibrate(series: Calibration, permanent: PermanentSettings) -> Fit:
 
 def results(series: Calibration, fit: Fit) -> Results:
     law = fit.law.model_dump()
-    if law.get("min_confining_stress") == MIN_CONFINING_STRESS:
-        del law["min_confining_stress"]
+    shown = {
+        name: value for name, value in law.items() if (name, value) != ("min_confining_stress", MIN_CONFINING_STRESS)
+    }
     summary = {
         "model": series.model,
         "law": fit.kind,
-        "parameters": {name: value for name, value in law.items() if not isinstance(value, str)},
+        "parameters": {name: value for name, value in shown.items() if not isinstance(value, str)},
         "assumed": list(fit.assumed),
         "two_point": fit.two_point,
         "conventions": fit.conventions,

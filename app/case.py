@@ -153,29 +153,34 @@ def _parents(document: Document) -> list[Any]:
 
 
 def _read_chain(top: Path) -> list[tuple[Path, Document]]:
-    """Each file comes before those that it overrides. One that is reached twice keeps its later place."""
+    """Each file once, before those that it overrides."""
     chain: dict[Path, Document] = {}
-    waiting = [top]
-    for _ in range(MAX_EXTENDS + 1):
-        path = waiting.pop()
+
+    def read(path: Path, under: tuple[Path, ...]) -> None:
+        if path in under or len(chain) + len(under) > MAX_EXTENDS:
+            cause = f"cases extend one another in a circle, or more than {MAX_EXTENDS} files in all"
+            raise InputError(cause, "Start from a case that extends none.", file=top, place="extends")
         try:
             document = tomllib.loads(_toml_text(path))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             fix = "Text needs quotes, a path takes / and not \\, and a number looks like 0.5."
             raise InputError(f"not valid TOML: {error}", fix, file=path) from error
         _resolve_paths(document, path.parent)
-        chain.pop(path, None)
-        chain[path] = document
+        known = set(chain)
         for parent in _parents(document):
             if not isinstance(parent, str) or not (path.parent / parent).exists():
                 fix = "Give the path of a case, relative to this file. If a run writes it, do that run first."
                 raise InputError(f"no such file: {parent}", fix, file=path, place="extends")
             found = (path.parent / parent).resolve()
-            waiting.append(found / CASE_FILE if found.is_dir() else found)
-        if not waiting:
-            return list(chain.items())
-    cause = f"cases extend one another in a circle, or more than {MAX_EXTENDS} files in all"
-    raise InputError(cause, "Start from a case that extends none.", file=top, place="extends")
+            if (found := found / CASE_FILE if found.is_dir() else found) not in chain:
+                read(found, (*under, path))
+            elif found not in known:
+                cause = f"{parent} is already taken in by an earlier file of the list, so it cannot override that"
+                raise InputError(cause, "Put it first, or leave it out.", file=path, place="extends")
+        chain[path] = document
+
+    read(top, ())
+    return list(reversed(chain.items()))
 
 
 def _paths(node: Any, name: object = None) -> Iterator[tuple[Any, object]]:

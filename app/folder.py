@@ -79,7 +79,7 @@ class ResultsFolder:
                 _flush(staging / name)
             self._list(old | new)
             with replaced(staging / _OBSOLETE) as partial:
-                partial.write_text("\n".join([] if adding else [SUMMARY, *(old - new)]), "utf-8")
+                partial.write_text("\n".join(old & new if adding else old), "utf-8")
             staging.rename(self._ready)  # from here on, whoever next holds the folder finishes the move
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -99,6 +99,7 @@ class ResultsFolder:
                 (self.path / name).unlink()
             obsolete.unlink()
         for name in sorted(_files(self._ready), key=SUMMARY.__eq__):
+            self._refuse_existing(name)
             (self.path / name).parent.mkdir(exist_ok=True)
             (self._ready / name).replace(self.path / name)
         shutil.rmtree(self._ready)
@@ -117,6 +118,9 @@ class ResultsFolder:
 
     def _refuse_foreign(self, names: Iterable[str]) -> None:
         for name in sorted(set(names) - self.ours()):
-            if (self.path / name).exists():
-                fix = "Move it, or choose another folder with --out."
-                raise InputError("results would overwrite this file, which is not a result", fix, file=self.path / name)
+            self._refuse_existing(name)
+
+    def _refuse_existing(self, name: str) -> None:
+        if (self.path / name).exists():
+            fix = "Move it, or choose another folder with --out."
+            raise InputError("results would overwrite this file, which is not a result", fix, file=self.path / name)

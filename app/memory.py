@@ -1,5 +1,7 @@
 """The memory that a run will need. Estimates are on the low side, since a run is refused by them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from damwright.fem.threads import cores
@@ -13,12 +15,12 @@ _STAGE, _MOTION = 1500, 1000  # for each cell
 _STEP, _CHANNEL = 3000, 50  # for each time step
 
 
-def needed(mesh: Mesh, tables: Tables, time_steps: float = 0, gauges: int = 0) -> float:
+def needed(mesh: Mesh, tables: Tables, time_steps: Sequence[float] = (0,), gauges: int = 0) -> float:
     motions = len(tables.earthquake.suite or [""]) if tables.earthquake else 0
     entries = sum(len(cells) * (cells.shape[1] * mesh.dimension) ** 2 for cells in mesh.blocks.values())
     matrices = BYTES_PER_ENTRY * entries * (_SHAKEN if motions else 1)
     results = mesh.cell_count * (_STAGE * len(tables.stages) + _MOTION * motions)
-    histories = time_steps * (_STEP + _CHANNEL * gauges * mesh.dimension * motions)
+    histories = _STEP * max(time_steps) + _CHANNEL * gauges * mesh.dimension * sum(time_steps)
     return _PROGRAM + matrices + 6 * _factor_entries(mesh) + results + histories
 
 
@@ -28,8 +30,9 @@ def check_mesh(mesh: Mesh, tables: Tables) -> None:
     require_memory(needed(mesh, tables), what, "Use larger cells or fewer stages.", place)
 
 
-def check_histories(mesh: Mesh, tables: Tables, time_steps: float, gauges: int) -> None:
-    what, fix = f"{time_steps:,.0f} time steps at {gauges} gauges", "Shorten the record, or use fewer gauges."
+def check_histories(mesh: Mesh, tables: Tables, time_steps: Sequence[float], gauges: int) -> None:
+    """`time_steps` are those of each motion."""
+    what, fix = f"{sum(time_steps):,.0f} time steps at {gauges} gauges", "Shorten the record, or use fewer gauges."
     require_memory(needed(mesh, tables, time_steps, gauges), what, fix, "earthquake")
 
 

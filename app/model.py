@@ -75,6 +75,8 @@ def build(case: Case, like: Model | None = None) -> Model:
             name: _shaken(model, earthquake.member(name) if name else earthquake, name, like)
             for name in earthquake.suite or [""]
         }
+        time_steps = [_time_steps(earthquake, member.motions) for member in suite.values()]
+        memory.check_histories(structure.mesh, tables, time_steps, len(gauges))
     notices = list(dict.fromkeys(notice for member in suite.values() for notice in member.notices))
     return replace(next(iter(suite.values())), tables=tables, notices=notices, suite=suite if earthquake.suite else {})
 
@@ -98,7 +100,7 @@ def _shaken(model: Model, earthquake: Earthquake, name: str, like: Model | None)
     if like and before and before.model_dump(include=event) == earthquake.model_dump(include=event):
         motions = like.motions
     else:
-        motions, notices = _motions(earthquake, model, place)
+        motions, notices = _motions(earthquake, model.mesh, place)
         notices += coarse_cells(model.mesh, model.materials, model.steps[-1].active, motions, model.structure.massless)
         notices += check_dragged(model.structure, motions)
     notices = model.notices + [f"Under '{name}': " * bool(name) + notice for notice in notices]
@@ -157,20 +159,21 @@ def _gauges(table: Gauges, mesh: Mesh, steps: list[Step]) -> list[Gauge]:
         raise
 
 
-def _motions(earthquake: Earthquake, model: Model, place: str) -> tuple[dict[str, Motion], list[str]]:
+def _motions(earthquake: Earthquake, mesh: Mesh, place: str) -> tuple[dict[str, Motion], list[str]]:
     try:
-        motions, notices = earthquake.load(model.mesh.axes)
+        motions, notices = earthquake.load(mesh.axes)
     except InputError as error:
         error.place = error.place if error.file else f"{place}.{error.place}".rstrip(".")
         raise
-    steps = max(motion.duration for motion in motions.values()) / (
-        earthquake.time_step or default_time_step(motions, 1.0)
-    )
-    if steps > MAX_STEPS:
+    if (steps := _time_steps(earthquake, motions)) > MAX_STEPS:
         cause = f"the shaking would take {steps:,.0f} time steps, over the limit of {MAX_STEPS:,}"
         raise InputError(cause, "Shorten the record, or set a longer time_step.", place=place)
-    memory.check_histories(model.mesh, model.tables, steps, len(model.gauges))
     return motions, notices
+
+
+def _time_steps(earthquake: Earthquake, motions: dict[str, Motion]) -> float:
+    step = earthquake.time_step or default_time_step(motions, 1.0)
+    return max(motion.duration for motion in motions.values()) / step
 
 
 def _cycles(earthquake: Earthquake, materials: Materials, place: str) -> float | None:

@@ -130,8 +130,8 @@ def _read_table(file: Path) -> pd.DataFrame:
 def open_results(path: str | Path, tables: bool = True) -> Results:
     """The results in a folder. The case and its files are not needed."""
     folder = Path(path)
-    ResultsFolder(folder).recover()
     try:
+        ResultsFolder(folder).recover()
         summary = json.loads((folder / SUMMARY).read_text("utf-8"))
         if summary["format"] > FORMAT:
             raise InputError("these results are from a later version", "Upgrade Damwright.", file=folder)

@@ -32,13 +32,13 @@ def deform(
     cycles: float,
     settings: PermanentSettings,
 ) -> PermanentResult:
-    structure.release()
     level = materials.stress_level(state.stress)
     volumetric, shear = strains = np.zeros((2, len(level)))
     for part in materials.parts:
         if (law := part.material.residual) is not None:
             strains[:, part.cells] = law.strains(seismic.peak_strain[part.cells], level[part.cells], cycles, settings)
     moduli = permanent_moduli(materials, state, seismic, settings)
+    structure.release(unless=moduli)
     potential = strain_potential(state.stress, volumetric, settings.shear_factor * shear)
     displacement, stress_change = impose(structure, moduli, permanent_springs(structure, state), potential)
     return PermanentResult(displacement, volumetric, shear, stress_change)

@@ -29,6 +29,10 @@ class Solver:
         self._springs, self._entries, self._last, self._fresh = springs, entries, np.zeros(self.system.size), False
         self._left = self.system.analysis.cost  # iterations to spend before this matrix gets its own factor
 
+    def forget(self) -> None:
+        """Start the next solution from zero, not from the last."""
+        self._last = np.zeros(self.system.size)
+
     def solve(self, force: Array, tolerance: float = EXACT) -> Array:
         if self.system.analysis.cost >= _LEAST_GAIN:
             if self._iterate(force, tolerance):

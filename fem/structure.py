@@ -101,6 +101,9 @@ class Structure:
     def link_entries(self, system: System, springs: Array) -> Array | float:
         return system.entries_of_dofs(self.links.matrix(springs)) if springs.any() else 0.0
 
-    def release(self) -> None:
-        """Free the kept factor. An analysis starts with this, so that its rounding owes nothing to earlier ones."""
-        self._solver = self._assembled = None
+    def release(self, unless: Array | None = None) -> None:
+        """Free the kept factor, `unless` it is of these moduli. So an analysis owes no rounding to earlier ones."""
+        if unless is not None and self._solver and self._assembled and np.array_equal(self._assembled[0], unless):
+            self._solver.forget()
+        else:
+            self._solver = self._assembled = None

@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+import joblib
 import rslab
 from threadpoolctl import threadpool_limits
 
 # Worker processes of joblib and Dask are told their share of the cores in this way.
-if os.environ.get("OMP_NUM_THREADS", "").isdecimal():
-    rslab.set_threads(int(os.environ["OMP_NUM_THREADS"]))
+_TOLD = os.environ.get("OMP_NUM_THREADS", "")
+_CORES = (_TOLD.isdecimal() and int(_TOLD)) or joblib.cpu_count()
+rslab.set_threads(min(_CORES, rslab.threads()))  # its default is four, whatever the machine
 
 _LARGE = 4000  # equations from which a thread pays
 _SIDE_BY_SIDE = 3  # solves: one for each component of a motion
@@ -33,7 +35,7 @@ def single_threaded_blas(analysis: Callable[Arguments, Result]) -> Callable[Argu
 
 def cores() -> int:
     """Those that this process may use."""
-    return int(rslab.threads())
+    return int(_CORES)
 
 
 @contextmanager
@@ -42,9 +44,9 @@ def background(equations: int) -> Iterator[Callable[[Callable[[], Any]], Callabl
     if equations < _LARGE or cores() == 1:
         yield lambda work: work
         return
-    count = cores()
+    count = rslab.threads()
     try:
-        rslab.set_threads(1 if count <= _SIDE_BY_SIDE else count)  # its own threads would only compete with these
+        rslab.set_threads(1 if cores() <= _SIDE_BY_SIDE else count)  # its own threads would only compete with these
         with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
             yield lambda work: pool.submit(work).result
     finally:
@@ -52,6 +54,6 @@ def background(equations: int) -> Iterator[Callable[[Callable[[], Any]], Callabl
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map on as many threads as the sparse solver uses. NumPy and SciPy release the interpreter's lock."""
+    """Map on a thread for each core. NumPy and SciPy release the interpreter's lock."""
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, items))

@@ -121,6 +121,8 @@ def _attempt(function: Function, values: Values) -> tuple[Values, Array | str]:
     """The outputs, or why there are none."""
     try:
         outputs = np.array(function(np.array(values)), dtype=float).ravel()
+    except MemoryError:  # no fault of these values
+        raise
     except Exception as error:  # a user's function may raise anything, and one run must not end the study
         return values, f"{type(error).__name__}: {error}"
     return values, outputs if np.isfinite(outputs).all() else "the outputs are not all finite"

@@ -136,7 +136,9 @@ def _refuse_too_many(dam: Dam, levels: int) -> None:
     if cells > MAX_CELLS:
         cause = f"the mesh would have about {cells:.1e} cells, over the limit of {MAX_CELLS:,}"
         raise InputError(cause, "Use larger cells or fewer lifts.", place="dam.cell_size")
-    needed = BYTES_PER_ENTRY * cells * (24 if slices else 8) ** 2 / 2  # the count may be twice too high
+    needed = (
+        BYTES_PER_ENTRY * cells * (24 if slices else 8) ** 2 / (8 if site else 2)
+    )  # the count may be so much too high
     require_memory(needed, f"about {cells:.1e} cells", "Use larger cells or fewer lifts.", "dam.cell_size")
 
 

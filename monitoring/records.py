@@ -55,7 +55,8 @@ def read_records(settings: Monitoring) -> Records:
     stored = read_stored(Path(settings.stored_model), settings) if settings.stored_model else None
     if settings.targets:
         for name in settings.load_names:
-            series = _without_codes(name, records.files.series(name, "monitoring"))
+            series = records.files.series(name, "monitoring")
+            _without_codes(name, _so_far(series, settings))
             if stored:
                 series = _continued(stored.loads[name].series, series, stored.trained_until, settings)
             records.load_series[name] = _so_far(series, settings)
@@ -103,12 +104,15 @@ def _add_stresses(records: Records) -> None:
         return
 
     def gauge(column: str, place: str) -> Series:
-        return _so_far(_without_codes(column, records.files.series(column, place)), records.settings)
+        return _without_codes(column, _so_far(records.files.series(column, place), records.settings))
 
     concrete = build_concrete(spec)
     for name, group in records.settings.groups.items():
         place = f"monitoring.groups.{name}"
         gauges = [gauge(column, f"{place}.columns") for column in group.columns]
+        if records.settings.span and not any(map(len, gauges)):
+            records.notices.append(f"Group '{name}' has no reading until after the period.")
+            continue
         free = gauge(group.no_stress, f"{place}.no_stress") if group.no_stress else None
         try:
             records.stresses[name] = group_stress(group, gauges, free, concrete, spec.poisson)

@@ -68,24 +68,26 @@ class Trials:
     def judge(self, what: str, out: Path, status: object) -> None:
         found = numbers(out)
         [left] = [name for name, expected in self.expected.items() if found == expected]
+        assert left == "new" or status != 0
         assert ended(start(out, NEW))[0] == 0
         assert numbers(out) == self.expected["new"]
         assert all((out / name).read_text() == "mine" for name in MINE)
         print(f"{what}: exit status {status}, and the {left} results are whole", flush=True)
 
-    def stop(self, number: signal.Signals) -> None:
+    def stop(self, number: signal.Signals) -> int:
         process, delay = start(out := self.fresh(), NEW), self.chance.uniform(0.3, 1) * self.seconds
         time.sleep(delay)
         os.killpg(process.pid, number)
         status, said = ended(process)
         assert "Traceback" not in said, said
         self.judge(f"{number.name} at {delay:.1f} s", out, status)
+        return status
 
     def starve(self, what: str, out: Path, **options) -> None:
         status, said = ended(start(out, NEW, **options))
         (out.parent / "ballast").unlink(missing_ok=True)
         assert status == 0 or said.splitlines()[-1].startswith("Error: "), said
-        self.judge(what, out, f"{status} ({said.splitlines()[-1][:80]})")
+        self.judge(what, out, status)
 
     def cap_files(self, size: int) -> None:
         self.starve(
@@ -104,6 +106,7 @@ class Trials:
         out = self.fresh()
         endings = [ended(process) for process in [start(out, OLD), start(out, NEW), start(out, NEW)]]
         assert all(status == 0 or "another run is writing" in said for status, said in endings), endings
+        assert {status for status, _ in endings} == {0, 2}
         self.judge("Three at once", out, [status for status, _ in endings])
 
     def damage(self, how: str) -> None:
@@ -120,8 +123,7 @@ class Trials:
 def main(disk: str | None = None) -> None:
     with TemporaryDirectory() as scratch, TemporaryDirectory(dir=disk) as small:
         trials = Trials(Path(scratch))
-        for number in [signal.SIGKILL, signal.SIGINT] * 6:
-            trials.stop(number)
+        assert {-signal.SIGKILL, 130} <= {trials.stop(number) for number in [signal.SIGKILL, signal.SIGINT] * 6}
         for size in (100, 20_000, 150_000, 600_000):
             trials.cap_files(size)
         for share in (0.1, 0.7, 0.8, 0.9, 0.97, 1.5) if disk else ():

@@ -86,6 +86,8 @@ def random_case(seed: int) -> dict:
             bedding = {"K1": uniform(3000, 8000), "n": 0.56, "Rf": 0.74, "delta": uniform(32, 42)}
             tables["interfaces"] = {"bedding": bedding | {"between": ["rockfill", "slab"]}}
             tables["joints"] = {"perimeter": STOP} | ({"vertical": STOP | {"spacing": height / 3}} if solid else {})
+    if seed % 4 == 0:
+        tables["slopes"] = {}
     pga, motion = uniform(0.05, 1), {"seed": seed, "duration": round(uniform(10, 30))}
     shares = {"x": 1, "y": uniform(0.6, 1), "z": uniform(0.4, 0.8)}
     earthquake = {axis: {"synthetic": motion, "pga": pga * shares[axis]} for axis in ("xyz" if solid else "xz")}

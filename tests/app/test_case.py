@@ -159,3 +159,14 @@ def test_a_suite_members_keys_displace_their_alternatives(section):
     case = damwright.load(section, {"earthquake.suite": {"a": member}})
     changes = {"earthquake.suite.a.magnitude": 8, "earthquake.suite.a.x.synthetic": True, "earthquake.suite.a.x.pga": 1}
     assert case.changed(changes).tables.earthquake.member("a").equivalent_cycles == 30
+
+
+def test_a_list_of_parents_may_share_a_base_but_not_put_it_last(tmp_path):
+    copy_example("section", tmp_path / (base := "base"))
+    for number in range(12):
+        (tmp_path / f"{number}.toml").write_text(f'extends = "{base}"\ntitle = "{number}"', "utf-8")
+    (tmp_path / "case.toml").write_text(f"extends = {[f'{number}.toml' for number in range(12)]}")
+    assert damwright.load(tmp_path).tables.title == "11"
+    (tmp_path / "case.toml").write_text(f'extends = ["0.toml", "{base}"]', "utf-8")
+    with pytest.raises(InputError, match="Put it first"):
+        damwright.load(tmp_path)

@@ -1,4 +1,4 @@
-"""Results owe nothing to the origin, to handedness, or to the numbering of nodes and cells."""
+"""Results owe nothing to the origin, to handedness, or to the numbering of nodes."""
 
 import dataclasses
 
@@ -24,7 +24,7 @@ def dam(kind):
         tables["materials"] = {"shell": shell, "core": shell | {"zones": ["core"], "permeability": 1e-7}}
         tables["dam"] |= {"type": "core", "core": {"top_width": 4, "upstream_slope": 0.4, "downstream_slope": 0.1}}
         del tables["dam"]["slab_thickness"], tables["stages"][1]
-    return tables | ({} if kind == "core" else LINKS | {"joints": {"perimeter": hard_physics.STOP}})
+    return tables | ({"slopes": {}} if kind == "core" else LINKS | {"joints": {"perimeter": hard_physics.STOP}})
 
 
 def fields(folder, tables, mesh, offset=0.0, signs=1.0, shuffled=False):
@@ -67,6 +67,7 @@ def fields(folder, tables, mesh, offset=0.0, signs=1.0, shuffled=False):
     )
     core = [each["ratio"] for each in results.summary.get("core", {}).values() if isinstance(each, dict)]
     checks = core or [each["static"]["value"] for each in results.summary["slab"].values() if "static" in each]
+    checks += sorted(side["bishop"]["value"] for side in results.summary.get("slopes", {}).get("sides", {}).values())
     return readings.to_numpy(), last["s1"], last["s3"], strain, peaks.to_numpy(), *np.array(checks)[:, None]
 
 
@@ -78,6 +79,7 @@ def test_moving_mirroring_and_renumbering_change_nothing(tmp_path, kind):
     changes = {
         "moved": {"offset": [512_345.6, 3_456_789.1, 2345.6]},
         "mirrored": {"signs": [-1, 1, 1]},
+        **({"mirrored along the axis": {"signs": [1, -1, 1]}} if kind == "3D" else {}),
         "renumbered": {"shuffled": True},
     }
     for name, change in changes.items():
