@@ -77,8 +77,14 @@ def analyse(model: Model, store: Store, progress: Progress = lambda *_: None) ->
     return outcome
 
 
-def search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
-    """Before any shaking, which follows the circles; otherwise a step that a back-analysis does without."""
+def complete(model: Model, store: Store, outcome: Outcome) -> None:
+    """Add the steps that the runs of a back-analysis do without."""
+    _search_slopes(model, store, outcome)
+    _follow_with_slab(model, store, outcome)
+
+
+def _search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
+    """It must come before any shaking, which follows the circles."""
     if model.tables.slopes is None or outcome.slopes is not None or len(outcome.states) < len(model.tables.stages):
         return
     state = outcome.states[-1]
@@ -86,10 +92,9 @@ def search_slopes(model: Model, store: Store, outcome: Outcome) -> None:
         outcome.slopes = tasks.slopes(model, state, slope_section(model, state)[0]).result(store)
 
 
-def follow_with_slab(model: Model, store: Store, outcome: Outcome) -> None:
-    """A step of its own, which the runs of a back-analysis do without."""
+def _follow_with_slab(model: Model, store: Store, outcome: Outcome) -> None:
     for name, each in outcome.suite.items():
-        follow_with_slab(model, store, each)
+        _follow_with_slab(model, store, each)
         outcome.failure = outcome.failure or _under(name, each.failure)
     outcome.slab = outcome.permanent
     if outcome.permanent is None or loose_slab(model.mesh, outcome.states[-1].active) is None:
@@ -131,7 +136,7 @@ def _build(model: Model, store: Store, progress: Progress, outcome: Outcome) -> 
 def _earthquakes(model: Model, store: Store, progress: Progress, outcome: Outcome, construction: str) -> None:
     """A case with one motion is a suite of one, which has no name."""
     members, state = model.suite or {"": model}, outcome.states[-1]
-    search_slopes(model, store, outcome)
+    _search_slopes(model, store, outcome)
     traced = sliding.traced(model.structure, slope_section(model, state)[0], outcome.slopes) if outcome.slopes else None
     shakings = {name: tasks.shaking(member, state, construction, traced) for name, member in members.items()}
     with outcome.timed("dynamic"):

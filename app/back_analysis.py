@@ -1,96 +1,139 @@
 """The back-analysis of a case: its problem, and its findings as results."""
 
 import json
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import tomli_w
 
 from damwright.analyses import Outcome, Progress
 from damwright.case import Case
+from damwright.fem.stages import EARTHQUAKE
 from damwright.forecast import forecast
 from damwright.inputs.errors import ConvergenceError, InputError
 from damwright.inverse.findings import Findings, UnconvergedStudy
-from damwright.inverse.study import Problem, back_analyse
-from damwright.memory import side_by_side
+from damwright.inverse.study import Problem, StudySettings, back_analyse
+from damwright.memory import with_workers
 from damwright.model import Model
-from damwright.parameters import with_values
-from damwright.readings import Readings, ResidualReadings
-from damwright.results import CALIBRATED, Results
+from damwright.parameters import keyed, raised_kur, with_values
+from damwright.readings import Readings, ResidualReadings, free_sites
+from damwright.results import Results
 from damwright.store import Store, key
 from damwright.survey import Survey
+from damwright.variations import variations
 
 ANALYSIS = "back_analysis"
 
 
+@dataclass(frozen=True, eq=False)
+class Study:
+    results: Results
+    calibrated: Case | None  # None unless a method converged to an answer
+
+
 def problem(case: Case, model: Model, survey: Survey, outcome: Outcome, store: Store) -> Problem:
     """`outcome` is that of the case as given, and `store` holds its steps."""
-    readings = Readings(case, model, survey, store.fork())
+    readings = Readings(case, model, survey, store.fork(), free_sites(model, survey))
+    rows, parameters = survey.observations, survey.parameters
+    order = {stage: number for number, stage in enumerate(readings.stages)}
     return Problem(
         function=readings,
-        bounds={parameter.name: parameter.bounds for parameter in survey.parameters},
-        observed=[row.value for row in survey.observations],
-        error=[row.error or 0.0 for row in survey.observations],
+        bounds={parameter.name: parameter.bounds for parameter in parameters},
+        observed=[row.value for row in rows],
+        error=[row.error or 0.0 for row in rows],
         cheap=ResidualReadings.serves(survey) and ResidualReadings(readings, outcome),
-        start={parameter.name: parameter.start for parameter in survey.parameters},
-        response=len(survey.observations),
+        start={parameter.name: parameter.start for parameter in parameters},
+        response=len(rows),
         labels=readings.labels,
         variants=readings.under_each_motion if len(model.suite) > 1 else None,
+        gauges=readings.gauges,
+        series=[(row.component, row.stage == EARTHQUAKE) for row in rows],
+        times=[row.date.toordinal() if row.date else order[row.stage] for row in rows],
+        priors={parameter.name: parameter.prior for parameter in parameters if parameter.prior},
+        variations=variations(readings),
     )
 
 
 def back_analysis(
     case: Case, model: Model, survey: Survey, outcome: Outcome, store: Store, progress: Progress
-) -> Results:
-    """The findings and, if they converged, the calibrated case."""
-    findings = _study(case, model, survey, outcome, store, progress)
+) -> Study:
+    progress(ANALYSIS, 0, None, "preparing")
+    posed = problem(case, model, survey, outcome, store)
+    assert case.tables.back_analysis is not None
+    settings = with_workers(case.tables.back_analysis, model.mesh, model.tables)
+    # Runs stay valid when the measured values, the bounds or the methods change.
+    dam = case.tables.model_dump(mode="json", exclude={ANALYSIS, "sweep", "title"})
+    inputs = dam, store.names, [each.fingerprint for each in model.gauges], [each.keys for each in survey.parameters]
+    findings = _findings(posed, settings, store.journal(key("runs", inputs, posed.labels)), progress)
     if model.materials.creep_laws and model.gauges and "posterior" in findings.tables and not findings.failures:
         progress(ANALYSIS, 0, None, "forecast")
         try:
-            samples = findings.tables["posterior"].to_numpy()
-            found = forecast(case, model, survey, outcome.states, samples, store)
+            found = forecast(posed, findings, outcome.states, settings, store.journal(key("forecast", inputs)))
             findings.tables["forecast"], findings.summary["final_settlement"] = found
         except ConvergenceError as error:
-            findings.failures.append(f"back-analysis: a run of the forecast failed. {error}")
-        progress(ANALYSIS, 1, 1, "done")
+            findings.failures.append(f"back-analysis: the runs of the forecast failed. {error}")
+    progress(ANALYSIS, 1, 1, "done")
+
     summary: dict[str, Any] = {ANALYSIS: _without_nan(findings.summary), "notices": survey.notices + findings.notices}
     summary[ANALYSIS]["start"] = {parameter.name: parameter.start for parameter in survey.parameters}
-    tables, documents = findings.tables, {}
-    if (fit := tables.get("fit")) is not None:
-        names = pd.DataFrame(survey.observations)[["gauge", "stage", "component"]]
-        if survey.observations[0].date is not None:
-            names.insert(2, "date", [str(row.date) for row in survey.observations])
-        names = names.iloc[fit.pop("reading")]
-        tables["fit"] = pd.concat([fit.pop("method"), names.reset_index(drop=True), fit], axis=1)
+    summary[ANALYSIS]["held"] = {
+        ".".join(each): {"value": prior.value, "spread": prior.spread}
+        for held in survey.held
+        for each, prior in held.numbers.items()
+    }
+    calibrated = None
     if findings.failures:
         summary |= {"status": "unconverged", "failure": " ".join(findings.failures)}
     elif findings.summary["chosen"] is not None:
-        fitted = with_values(case, survey.parameters, list(findings.parameters.values())).tables
-        heading = f"# Calibrated by {findings.summary['chosen']}. summary.json says how far to trust each value.\n"
-        documents[CALIBRATED] = heading + tomli_w.dumps(fitted.model_dump(exclude_unset=True, exclude_none=True))
-    return Results(summary, {f"back-analysis-{name}": table for name, table in tables.items()}, {}, documents)
+        values = list(findings.parameters.values())
+        calibrated = with_values(case, survey.parameters, values)
+        for each, value in raised_kur(case, keyed(survey.parameters, values)).items():
+            summary["notices"].append(f"{'.'.join(each)} is raised to {value:.4g}, since it cannot be below K.")
+    assert isinstance(posed.function, Readings)
+    before = [posed.function.of(model, each) for each in outcome.suite.values() or [outcome]]
+    tables = _tables(findings, _names(model, survey), pd.DataFrame(before).mean()[: len(survey.observations)])
+    return Study(Results(summary, tables, {}, {}), calibrated)
 
 
-def _study(case: Case, model: Model, survey: Survey, outcome: Outcome, store: Store, progress: Progress) -> Findings:
-    progress(ANALYSIS, 0, None, "preparing")
-    posed = problem(case, model, survey, outcome, store)
-    # Runs stay valid when the measured values, the bounds or the methods change.
-    tables = case.tables.model_dump(mode="json", exclude={ANALYSIS, "title"})
-    gauges = [gauge.fingerprint for gauge in model.gauges]
-    journal = store.journal(key("runs", tables, store.names, gauges, [p.keys for p in survey.parameters], posed.labels))
-    settings = case.tables.back_analysis
-    if settings is not None and settings.workers is None:
-        settings = settings.model_copy(update={"workers": side_by_side(model.mesh, model.tables)})
+def _findings(posed: Problem, settings: StudySettings, journal: Path | None, progress: Progress) -> Findings:
     try:
-        findings = back_analyse(posed, settings, journal, partial(progress, ANALYSIS, 0, None))
+        return back_analyse(posed, settings, journal, partial(progress, ANALYSIS, 0, None))
     except UnconvergedStudy as error:
         return error.findings
     except InputError as error:
         error.place = f"{ANALYSIS}.{error.place}"
         raise
-    progress(ANALYSIS, 1, 1, "done")
-    return findings
+
+
+def _names(model: Model, survey: Survey) -> pd.DataFrame:
+    """The gauge, stage, date and component of each reading. One by stage has the stage's date, if any has one."""
+    names = pd.DataFrame(survey.observations)[["gauge", "stage", "component"]]
+    ends = {stage.name: stage.date for stage in model.tables.stages}
+    dates = [row.date or ends.get(row.stage) for row in survey.observations]
+    if any(dates):
+        names.insert(2, "date", [date and date.isoformat() for date in dates])
+    return names
+
+
+def _tables(findings: Findings, names: pd.DataFrame, before: "pd.Series[float]") -> dict[str, pd.DataFrame]:
+    tables = dict(findings.tables)
+    left_out = tables.pop("left-out", None)
+    if (fit := tables.get("fit")) is not None:
+        named = names.iloc[fit["reading"]].reset_index(drop=True)
+        tables["fit"] = pd.concat([fit["method"], named, fit[["observed", "error", "computed"]]], axis=1)
+    if fit is not None and left_out is not None and not findings.failures:
+        chosen = fit[fit["method"] == findings.summary["chosen"]].reset_index(drop=True)
+        tables["readings"] = names.assign(
+            observed=chosen["observed"],
+            error=chosen["error"],
+            before=before,
+            calibrated=chosen["computed"],
+            left_out=left_out["predicted"],
+            suspect=left_out["suspect"],
+        )
+    return {f"back-analysis-{name}": table for name, table in tables.items()}
 
 
 def _without_nan(summary: dict[str, Any]) -> dict[str, Any]:

@@ -55,7 +55,11 @@ class Case:
     @property
     def files(self) -> list[Path]:
         """All that a run reads."""
-        return [*(path for path, _ in self.sources), *(Path(table[key]) for table, key in _paths(self.document))]
+        named = [Path(table[key]) for table, key in _paths(self.document)]
+        for name, variable in self.tables.sweep.vary.items() if self.tables.sweep else ():
+            if any(split_key(key)[-1] in _PATH_KEYS for key in variable.keys or [name]):
+                named += [self.path.parent / value for value in variable.values or () if isinstance(value, str)]
+        return [*(path for path, _ in self.sources), *named]
 
     @property
     def extended(self) -> list[Path]:
@@ -68,13 +72,27 @@ class Case:
 
     def relative(self, file: Path) -> str:
         """A file as the case would name it."""
-        return Path(os.path.relpath(file, self.path.parent) if file.drive == self.path.drive else file).as_posix()
+        return _path_from(self.path.parent, file)
 
     def recorded(self) -> Document:
         """Every setting in force, with paths from the case: results say nothing of the machine that made them."""
-        document = self.tables.model_dump(mode="json", exclude_none=True)
+        return self.with_relative_paths(self.tables.model_dump(mode="json", exclude_none=True))
+
+    def with_relative_paths(self, document: Document) -> Document:
+        document = copy.deepcopy(document)
         for holder, key in _paths(document):
-            holder[key] = self.relative(Path(holder[key]))
+            holder[key] = self.relative(self.path.parent / holder[key])
+        return document
+
+    def written(self, folder: Path | None) -> Document:
+        """The whole case for a file in `folder`, with paths from there; for no folder, with absolute paths."""
+        document = self.tables.model_dump(exclude_unset=True, exclude_none=True)
+        if any("log" in stage for stage in self.document["stages"]):  # a log's stages cannot all be written as tables
+            document["stages"] = copy.deepcopy(self.document["stages"])
+        if folder is not None:
+            for holder, key in _paths(document):
+                file = Path(holder[key])  # `..` leads out of the folder that a link points to, so links are followed
+                holder[key] = _path_from(folder.resolve(), file.parent.resolve() / file.name)
         return document
 
     def changed(self, changes: Mapping[str, object]) -> "Case":
@@ -96,6 +114,10 @@ class Case:
                 error.place = f"stages.{number}{within}"
             error.file = error.file or _source_of(error.place, self.sources)
             raise
+
+
+def _path_from(folder: Path, file: Path) -> str:
+    return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
 
 
 def load(path: str | Path, changes: Mapping[str, object] | None = None) -> Case:

@@ -130,6 +130,8 @@ def check(case: CasePath, settings: Settings = None) -> None:
                 typer.echo(f"Motion {name and f'{name}, '}{axis}: {facts}.")
     if (survey := checked.survey) is not None:
         typer.echo(f"{len(survey.observations)} readings to back-analyse, for {len(survey.parameters)} parameters.")
+    if checked.sweep_runs:
+        typer.echo(f"A sweep of {checked.sweep_runs} runs.")
     if (records := checked.records) is not None:
         typer.echo(f"{len(records.instruments)} instruments to model, {len(records.stresses)} strain-gauge groups.")
     if checked.fit is not None:

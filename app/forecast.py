@@ -1,7 +1,8 @@
 """Settlement to come, with the band that the posterior of a back-analysis gives it."""
 
-from dataclasses import dataclass
-from functools import partial
+import datetime
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,22 @@ import pandas as pd
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 
-from damwright.analyses import analyse
-from damwright.case import Case
 from damwright.fem import static
+from damwright.fem.gauge_history import History
 from damwright.fem.gauges import interpolation
 from damwright.fem.seepage import seep
 from damwright.fem.stages import WAITING_STEPS, timed, waiting
 from damwright.histories import histories
 from damwright.inputs.errors import ConvergenceError
 from damwright.inputs.quantities import Array
-from damwright.model import Model, build
-from damwright.parameters import with_values
-from damwright.store import Store, key
-from damwright.survey import Survey
+from damwright.inverse.findings import Findings
+from damwright.inverse.model_error import model_error
+from damwright.inverse.problem import Problem, Variation
+from damwright.inverse.runs import Runs
+from damwright.inverse.settings import BatchSettings
+from damwright.inverse.space import Space
+from damwright.model import Model
+from damwright.readings import Readings
 
 _FOREVER = 12  # times 1/alpha, which leaves 6e-6 of the creep
 _SAMPLES = 2000
@@ -29,39 +33,76 @@ _BAND = {"lower": 0.025, "median": 0.5, "upper": 0.975}
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    settlements: Array
+class _Settlements:
+    """Of each gauge on each of its dates, and then of each gauge in the end."""
+
+    readings: Readings
+    dates: dict[str, list[datetime.date]]
+
+    def __call__(self, values: Array) -> Array:
+        model, outcome = self.readings.run(values, self.readings.model.tables.stages[-1].name)
+        found = histories(model, outcome.states)
+        dated = [_rise(found[name], date) for name, dates in self.dates.items() for date in dates]
+        final = np.array([found[name].values[-1, -1] for name in self.dates])
+        return -np.append(dated, final + _yet_to_come(model, outcome.states[-1]))
+
+
+def _rise(history: History, date: datetime.date) -> float:
+    """With other lifts, the fill may reach a gauge on another day."""
+    return 0.0 if date.toordinal() < history.days[0] else float(history.on(date)[-1])
 
 
 def forecast(
-    case: Case, model: Model, survey: Survey, states: list[static.State], samples: Array, store: Store
+    posed: Problem, findings: Findings, states: list[static.State], settings: BatchSettings, journal: Path | None
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Each gauge's settlement by date, and in the end. A few runs span the samples, and a spline joins them."""
-    read = histories(model, states)
-    rows = [(name, date) for name, history in read.items() for date in history.dates]
-    steps = store.fork()
+    assert isinstance(posed.function, Readings)
+    dates = {name: history.dates for name, history in histories(posed.function.model, states).items()}
+    runs = Runs(_as_forecast(posed, dates), 0, journal, lambda count: None)
+    narrow, wide = _thinned(findings.tables["posterior"].to_numpy()), findings.with_model_error
+    samples = narrow if wide is None else np.vstack([narrow, _thinned(wide.values)])
+    with runs.spread(settings):
+        settlements = _between_runs(runs, Space(posed.bounds, logarithmic=True), samples)
+        band = np.quantile(settlements[: len(narrow)], [*_BAND.values()], axis=0)
+        if wide is not None:
+            patterns = model_error(runs, _as_forecast(posed, dates).variations, wide.varied_at).patterns
+            allowing = settlements[len(narrow) :] + _thinned(wide.factors) @ patterns.T
+            band[0] = np.minimum(band[0], np.quantile(allowing, _BAND["lower"], axis=0))
+            band[2] = np.maximum(band[2], np.quantile(allowing, _BAND["upper"], axis=0))
+    table = pd.DataFrame(
+        [(name, date.isoformat()) for name in dates for date in dates[name]], columns=["gauge", "date"]
+    )
+    table[[*_BAND]] = band.T[: len(table)]
+    final = zip(dates, band.T[len(table) :].tolist(), strict=True)
+    return table, {name: dict(zip(_BAND, ends, strict=True)) for name, ends in final}
 
-    def run(values: Array) -> Run:
-        varied = build(with_values(case, survey.parameters, values.tolist()), like=model)
-        outcome = analyse(varied.static_part(), steps.fork())
-        if outcome.failure is not None:
-            raise ConvergenceError(outcome.failure)
-        found = histories(varied, outcome.states)
-        final = np.array([found[name].values[-1, -1] for name in read]) + _yet_to_come(varied, outcome.states[-1])
-        return Run(-np.append([found[name].on(date)[-1] for name, date in rows], final))
 
-    samples = samples[:: max(1, len(samples) // _SAMPLES)]
-    points = (samples - samples.mean(axis=0)) / samples.std(axis=0)
-    chosen = _spanning(points, 6 * points.shape[1] + 4)
-    inputs = case.tables.model_dump(mode="json", exclude={"title"}), store.names, [g.fingerprint for g in model.gauges]
-    runs = [store.get(key("forecast", inputs, samples[i]), Run, partial(run, samples[i])).settlements for i in chosen]
-    weights = RBFInterpolator(points[chosen], np.eye(len(chosen)), kernel="cubic")(points)
-    band = np.array([np.quantile(weights @ each, [*_BAND.values()]) for each in np.transpose(runs)])
-    table = pd.DataFrame([(name, date.isoformat()) for name, date in rows], columns=["gauge", "date"])
-    table[[*_BAND]] = band[: len(rows)]
-    return table, {
-        name: dict(zip(_BAND, each.tolist(), strict=True)) for name, each in zip(read, band[len(rows) :], strict=True)
-    }
+def _as_forecast(posed: Problem, dates: dict[str, list[datetime.date]]) -> Problem:
+    """With settlements to come in place of the survey's readings."""
+
+    def converted(variation: Variation) -> Variation:
+        assert isinstance(variation.function, Readings)
+        base = variation.base and converted(variation.base)
+        return replace(variation, function=_Settlements(variation.function, dates), base=base)
+
+    assert isinstance(posed.function, Readings)
+    return replace(posed, function=_Settlements(posed.function, dates), variations=[*map(converted, posed.variations)])
+
+
+def _thinned(samples: Array) -> Array:
+    return samples[:: max(1, len(samples) // _SAMPLES)]
+
+
+def _between_runs(runs: Runs, space: Space, samples: Array) -> Array:
+    """The outputs (samples, outputs) by a spline through a few runs. A run that fails is left out."""
+    points = space.points(samples)
+    points = (points - points.mean(axis=0)) / points.std(axis=0)
+    chosen = _spanning(points, 6 * len(space) + 4)
+    outputs = runs(samples[chosen])
+    finished = np.isfinite(outputs).all(axis=1) & (outputs.size > 0)
+    if finished.mean() < 0.75:
+        raise ConvergenceError(next(iter(runs.failed.values())))
+    return np.asarray(RBFInterpolator(points[chosen][finished], outputs[finished], kernel="cubic")(points))
 
 
 def _yet_to_come(model: Model, last: static.State) -> Array:

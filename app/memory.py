@@ -1,14 +1,17 @@
 """The memory that a run will need. Estimates are on the low side, since a run is refused by them."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from damwright.fem.threads import cores
 from damwright.inputs.machine import memory, require_memory
+from damwright.inverse.settings import BatchSettings
 from damwright.meshes.mesh import BYTES_PER_ENTRY, Mesh
 from damwright.schema import Tables
 
+Settings = TypeVar("Settings", bound=BatchSettings)
 _PROGRAM = 2.5e8  # bytes, as are the rest
 _SHAKEN = 1.5  # times the static matrices
 _STAGE, _MOTION = 1500, 1000  # for each cell
@@ -39,6 +42,11 @@ def check_histories(mesh: Mesh, tables: Tables, time_steps: Sequence[float], gau
 def side_by_side(mesh: Mesh, tables: Tables) -> int:
     """A worker for each core, or as many as fit beside the run itself with a third to spare."""
     return min(max(int(memory() / (1.5 * needed(mesh, tables))) - 1, 1), cores())
+
+
+def with_workers(settings: Settings, mesh: Mesh, tables: Tables) -> Settings:
+    """With the number of workers filled in."""
+    return settings.model_copy(update={"workers": settings.workers or side_by_side(mesh, tables)})
 
 
 def _factor_entries(mesh: Mesh) -> float:

@@ -26,13 +26,16 @@ def file_names(model: Model) -> list[str]:
     """The tables and grids that a run of this model may write."""
     seismic = [f"{name}.csv" for name in _SEISMIC_TABLES] + ["seismic.vtu", "shaking.vtu", "permanent.vtu"]
     seismic += suite.FILES * bool(model.suite)
-    fitted = [f"back-analysis-{name}.csv" for name in TABLES] + [CALIBRATED]
+    fitted = [f"back-analysis-{name}.csv" for name in (*TABLES, "readings", "figures", "forecast")]
+    fitted += [CALIBRATED, "back-analysis-before.vtu"]
     static = ["gauges.csv", COLLECTION, *(f"{name}.vtu" for name in ("model", "slab", *stage_grids(model).values()))]
     static += slab_checks.FILES * bool(len(model.structure.links))
     static += slope_checks.FILES[: 1 + bool(model.motions)] * bool(model.tables.slopes)
     static += seepage_checks.FILES * bool(model.materials.pervious.any())
     static += core_checks.FILES * (CORE in model.mesh.zones)
     static += [f"{histories.TABLE}.csv"] * bool(model.materials.creep_laws)
+    if model.tables.sweep is not None:
+        static.append("sweep.csv")
     return static + seismic * bool(model.motions) + fitted * bool(model.tables.back_analysis)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from damwright import outputs, prediction, refinement
-from damwright.analyses import Outcome, Progress, analyse, follow_with_slab, search_slopes
+from damwright.analyses import Outcome, Progress, analyse, complete
 from damwright.case import Case
+from damwright.dam_results import dam_run
 from damwright.fem.static import empty_site
 from damwright.fem.threads import single_threaded_blas
 from damwright.folder import STEPS, SUMMARY, ResultsFolder
@@ -46,6 +47,7 @@ class Checked:
     fit: "Fit | None" = None
     finer: tuple[Model, float] | None = None  # for the convergence check, with its factor
     monitored: Model | None = None  # the dam that the monitoring names
+    sweep_runs: int = 0
 
     @property
     def notices(self) -> list[str]:
@@ -75,7 +77,14 @@ def check(case: Case) -> Checked:
         with case.blamed():  # fitting is quick, and only it shows whether the tests give a usable law
             fit = calibrate(case.tables.calibration, case.tables.permanent)
     finer = refinement.finer_model(case, model) if model and case.tables.refinement else None
-    return Checked(model, check_survey(case, model) if model else None, records, fit, finer, monitored)
+    survey = check_survey(case, model) if model else None
+    sweep_runs = 0
+    if model and case.tables.sweep:
+        from damwright.sweeps.checks import check_sweep
+
+        with case.blamed():
+            sweep_runs = check_sweep(case.tables.sweep, case, model, survey.parameters if survey else [])
+    return Checked(model, survey, records, fit, finer, monitored, sweep_runs)
 
 
 def inverse_problem(case: Case, out: str | Path | None = None) -> "Problem":
@@ -116,7 +125,7 @@ def run(
         store, results = Store(folder.path / STEPS if folder else None), Results(opening(case), {}, {}, {})
         outcome = analyse(checked.model, store, progress) if checked.model else Outcome()
         if checked.model is not None:
-            search_slopes(checked.model, store, outcome)
+            complete(checked.model, store, outcome)
         reused = [name for name in outcome.seconds if name not in store.computed]
         if checked.fit is not None and case.tables.calibration is not None:
             from damwright import calibration
@@ -125,23 +134,17 @@ def run(
         if checked.records is not None:
             with outcome.timed("monitoring"):
                 results = results.joined(_monitoring(checked.records, progress))
+        recorded = case.recorded()
         if checked.model is not None:
-            follow_with_slab(checked.model, store, outcome)
-            results = results.joined(outputs.results(checked.model, outcome))
-            if checked.finer is not None and outcome.failure is None:
-                with outcome.timed("refinement"):
-                    results = results.joined(refinement.refinement(results.summary, *checked.finer, store, progress))
-            if checked.survey is not None and outcome.failure is None:
-                with outcome.timed("back_analysis"), case.blamed():
-                    from damwright.back_analysis import back_analysis
-
-                    results = results.joined(
-                        back_analysis(case, checked.model, checked.survey, outcome, store, progress)
-                    )
-        if checked.monitored and checked.records and (dam := checked.records.settings.dam):
-            results = results.joined(prediction.prediction(dam, checked.monitored, store, progress))
+            dam = dam_run(
+                case, checked.model, checked.survey, outcome, store, progress, folder.path if folder else None
+            )
+            results = results.joined(dam.results)
+            recorded |= dam.case.recorded()
+        if checked.monitored and checked.records and (named := checked.records.settings.dam):
+            results = results.joined(prediction.prediction(named, checked.monitored, store, progress))
         results.summary.update(
-            case=case.recorded(),
+            case=recorded,
             tables=list(results.tables),
             grids=list(results.grids),
             documents=list(results.documents),

@@ -7,15 +7,19 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from damwright.analyses import Outcome, analyse
 from damwright.case import Case
 from damwright.fem.gauges import interpolation
 from damwright.fem.influence import influences
 from damwright.fem.stages import EARTHQUAKE
+from damwright.fineness import finer
 from damwright.histories import histories
 from damwright.inputs.errors import ConvergenceError
-from damwright.inputs.quantities import Array, Indices
+from damwright.inputs.quantities import Array
+from damwright.meshes.locate import locate
+from damwright.meshes.mesh import Mesh
 from damwright.model import Model, build
 from damwright.parameters import law_of, with_values
 from damwright.store import Store
@@ -23,6 +27,34 @@ from damwright.survey import Survey
 
 _SITES = 200  # nodes at which a further gauge is considered
 Reading = tuple[str, str | datetime.date, str]  # gauge, stage or date, component
+
+
+def free_sites(model: Model, survey: Survey) -> Array:
+    """Nodes away from the gauges, each as far as can be from those before; none if the mesh may change."""
+    free = np.asarray(~model.structure.supports.held.all(axis=1))
+    for gauge in model.gauges:
+        free[gauge.location.nodes[gauge.location.weights > 0.1]] = False
+    points = model.mesh.points[free]
+    keys = [key for parameter in survey.parameters for key in parameter.keys]
+    if any(key[0] == "dam" or key[-1] in ("fill_to", "slab_to") for key in keys):
+        return points[:0]
+    sites = []
+    distance = 1e9 + points[:, -1]  # the first is the highest
+    for _ in range(min(_SITES, len(points))):
+        sites.append(distance.argmax())
+        distance = np.minimum(distance, np.linalg.norm(points - points[sites[-1]], axis=1))
+    return points[sites]
+
+
+def _at_points(mesh: Mesh, points: Array, field: Array) -> Array:
+    """A field's values: those of a node that is there, else of the cell that is there, else of the nearest node."""
+    distances, nearest = KDTree(mesh.points).query(points)
+    values = field[nearest]
+    between = np.flatnonzero(distances > mesh.tolerance)
+    for row, found in zip(between, locate(mesh, points[between]), strict=True):
+        if found:
+            values[row] = np.tensordot(found[0].weights, field[found[0].nodes], 1)
+    return np.asarray(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +65,26 @@ class Readings:
     """
 
     case: Case
-    model: Model
+    model: Model  # whose parts are reused where a run leaves them the same
     survey: Survey
     steps: Store
+    sites: Array  # (points, axes): where readings might be added
+    fineness: float = 1.0  # of the cells and lifts, against the case's
 
     def __call__(self, values: Array) -> Array:
         return np.asarray(self.under_each_motion(values).mean(axis=0))
 
     def under_each_motion(self, values: Array) -> Array:
-        model = build(with_values(self.case, self.survey.parameters, values.tolist()), like=self.model)
-        last = self.stages[-1]
-        outcome = analyse(model if last == EARTHQUAKE else model.static_part(last), self.steps.fork())
+        model, outcome = self.run(values, self.stages[-1])
+        return np.array([self.of(model, each) for each in outcome.suite.values() or [outcome]])
+
+    def run(self, values: Array, last_stage: str) -> tuple[Model, Outcome]:
+        case = with_values(self.case, self.survey.parameters, values.tolist())
+        model = build(finer(case, self.fineness), like=self.model)
+        outcome = analyse(model if last_stage == EARTHQUAKE else model.static_part(last_stage), self.steps.fork())
         if outcome.failure is not None:
             raise ConvergenceError(outcome.failure)
-        return np.array([self.of(model, each) for each in outcome.suite.values() or [outcome]])
+        return model, outcome
 
     def of(self, model: Model, outcome: Outcome) -> Array:
         found: dict[Reading, float] = {
@@ -60,12 +98,13 @@ class Readings:
         }
         if outcome.permanent is not None:
             fields[EARTHQUAKE] = outcome.permanent.displacement
+        at_sites = _at_points(model.mesh, self.sites, np.stack([fields[stage] for stage in self.stages], axis=1))
         return np.concatenate(
             [
                 [found[reading] for reading in self._observed],
                 [-fields[self.stages[-1]][:, -1].min()],
                 [found.get(reading, 0.0) for reading in self._unobserved],
-                *(fields[stage][self._sites].ravel() for stage in self.stages),
+                at_sites.swapaxes(0, 1).ravel(),
             ]
         )
 
@@ -79,9 +118,9 @@ class Readings:
     def labels(self) -> list[str]:
         mesh = self.model.mesh
         sites = [
-            (f"the point {mesh.describe(mesh.points[node])}", stage, axis)
+            (f"the point {mesh.describe(site)}", stage, axis)
             for stage in self.stages
-            for node in self._sites
+            for site in self.sites
             for axis in mesh.axes
         ]
         labels = [
@@ -89,6 +128,11 @@ class Readings:
         ]
         labels.insert(len(self._observed), f"the largest settlement in {self.stages[-1]}")
         return labels
+
+    @cached_property
+    def gauges(self) -> list[str]:
+        """Of the outputs, as far as they are of gauges."""
+        return [*(gauge for gauge, _, _ in self._observed), "", *(gauge for gauge, _, _ in self._unobserved)]
 
     @cached_property
     def _observed(self) -> list[Reading]:
@@ -107,20 +151,6 @@ class Readings:
             (r.gauge, r.stage, r.component) for r in self.survey.observations if r.date in (None, ends.get(r.stage))
         }
         return [reading for reading in every if reading not in observed]
-
-    @cached_property
-    def _sites(self) -> Indices:
-        """Free nodes, each as far as can be from those before; none if the parameters may change the mesh."""
-        keys = [key for parameter in self.survey.parameters for key in parameter.keys]
-        nodes = np.flatnonzero(~self.model.structure.supports.held.all(axis=1))
-        if not nodes.size or any(key[0] == "dam" or key[-1] in ("fill_to", "slab_to") for key in keys):
-            return nodes[:0]
-        points, sites = self.model.mesh.points[nodes], []
-        distance = 1e9 + points[:, -1]  # the first is the highest
-        for _ in range(min(_SITES, len(nodes))):
-            sites.append(distance.argmax())
-            distance = np.minimum(distance, np.linalg.norm(points - points[sites[-1]], axis=1))
-        return nodes[sites]
 
 
 class ResidualReadings:

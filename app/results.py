@@ -21,7 +21,7 @@ FORMAT = 1
 PEAKS, PERMANENT = "earthquake peaks", "earthquake"  # the stages after the static ones
 COLLECTION, CALIBRATED, STORED_MODEL = "static.pvd", "calibrated.toml", "model.json"
 PAGE, WORKBOOK, MATERIAL = "report.html", "tables.xlsx", "material.toml"
-_TEXT_COLUMNS = (
+TEXT_COLUMNS = (
     "gauge",
     "link",
     "motion",
@@ -36,7 +36,7 @@ _TEXT_COLUMNS = (
     "column",
     "text",
 )
-_TIME_COLUMNS = ("time", "raised", "last")
+TIME_COLUMNS = ("time", "raised", "last")
 _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")  # what a spreadsheet would run, and the apostrophe that stops it
 
 
@@ -85,7 +85,7 @@ class Results:
 
     def write(self, folder: Path) -> None:
         for name, table in self.tables.items():
-            text = {column: table[column].map(_as_text) for column in _TEXT_COLUMNS if column in table}
+            text = {column: table[column].map(_as_text) for column in TEXT_COLUMNS if column in table}
             digits = (
                 "%#.8g" if name.startswith(("accelerations", "displacements", "slope-")) else None
             )  # the bulky ones
@@ -118,11 +118,11 @@ def _from_text(text: str) -> str:
 
 
 def _read_table(file: Path) -> pd.DataFrame:
-    table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    table = pd.read_csv(file, dtype=dict.fromkeys(TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
     for column in table:
-        if column in _TEXT_COLUMNS:
+        if column in TEXT_COLUMNS:
             table[column] = table[column].fillna("").map(_from_text)
-        elif column in _TIME_COLUMNS and not pd.api.types.is_numeric_dtype(table[column]):
+        elif column in TIME_COLUMNS and not pd.api.types.is_numeric_dtype(table[column]):
             table[column] = table[column].astype("datetime64[s]")
     return table.rename(columns=_from_text)
 

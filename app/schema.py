@@ -2,9 +2,9 @@
 
 from collections import Counter
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from damwright.fem.earthquake import Earthquake
 from damwright.fem.gauges import GaugeSpec
@@ -17,11 +17,11 @@ from damwright.fem.slopes import Slopes
 from damwright.fem.stages import Stage
 from damwright.fem.static import StaticSettings
 from damwright.fem.supports import Boundary
-from damwright.inputs.schema import NonNegative, Pair, Spec
-from damwright.inverse.settings import StudySettings
+from damwright.inputs.schema import Spec
 from damwright.meshes.files import MeshFile
 from damwright.meshes.geometry import Dam
 from damwright.monitoring.settings import Monitoring
+from damwright.study_tables import BackAnalysis, Sweep
 
 
 class Gauges(Spec):
@@ -31,37 +31,6 @@ class Gauges(Spec):
     __pydantic_extra__: dict[str, GaugeSpec] = Field(init=False)
 
     file: str | None = None
-
-
-class ParameterSpec(Spec):
-    """Bounds, and the keys that all take the parameter's value: by default, those that its name matches."""
-
-    bounds: Pair
-    keys: Annotated[list[str], Field(min_length=1)] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bounds(cls, value: object) -> object:
-        return {"bounds": value} if isinstance(value, list) else value
-
-
-class BackAnalysis(StudySettings):
-    observations: str
-    error: NonNegative | None = None  # [m], for rows that give none
-    parameters: dict[str, ParameterSpec]
-
-    @field_validator("parameters", mode="before")
-    @classmethod
-    def _join_dotted_keys(cls, table: object) -> object:
-        """A dotted key written without quotes is read by TOML as tables within tables."""
-        if not isinstance(table, dict):
-            return table
-        joined: dict[str, object] = {}
-        for name, value in table.items():
-            nested = isinstance(value, dict) and value and not {"bounds", "keys"} & set(value)
-            inner: Any = cls._join_dotted_keys(value) if nested else None
-            joined |= {f"{name}.{key}": each for key, each in inner.items()} if inner else {name: value}
-        return joined
 
 
 class Refinement(Spec):
@@ -86,6 +55,7 @@ class Tables(Spec):
     gauges: Gauges = Gauges()
     refinement: Refinement | None = None
     back_analysis: BackAnalysis | None = None
+    sweep: Sweep | None = None
     monitoring: Monitoring | None = None
     calibration: Calibration | None = None
 

@@ -40,6 +40,8 @@ class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         self._held: dict[str, Any] = {}
+        self._offered: dict[str, Any] = {}  # by other stores; held once they are asked for
+        self._last_fork: dict[str, Any] = {}
         self.computed: set[str] = set()  # the kinds of step that were not all there
 
     @property
@@ -47,16 +49,20 @@ class Store:
         return list(self._held)
 
     def fork(self) -> "Store":
-        """A store in memory alone, that starts with these steps."""
+        """A store in memory alone, that can draw on these steps and on those that the last fork has used.
+
+        So a run of a study reuses what it shares with the run before it, and memory does not grow with their number.
+        """
         other = Store()
-        other._held = dict(self._held)
+        other._offered = self._offered | self._held | self._last_fork
+        self._last_fork = other._held
         return other
 
     def get(self, name: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
         return self.find(name, kind) or self.put(name, compute())
 
     def find(self, name: str, kind: type[Result]) -> Result | None:
-        result: Result | None = self._held.get(name) or self._read(name, kind)
+        result: Result | None = self._held.get(name) or self._offered.get(name) or self._read(name, kind)
         if result is not None:
             self._held[name] = result
         return result

@@ -10,13 +10,14 @@ import numpy as np
 
 from damwright.case import Case
 from damwright.fem.stages import EARTHQUAKE
+from damwright.held import Held, held_numbers
 from damwright.histories import first_day
 from damwright.inputs.errors import InputError, suggest
 from damwright.inputs.files import existing
 from damwright.inputs.observations import Observation, read_observations
 from damwright.inverse.problem import MAX_READINGS
 from damwright.model import Model, build
-from damwright.parameters import Key, Parameter, find_parameters, law_of, with_values
+from damwright.parameters import Parameter, find_parameters, only_seismic, with_values
 
 _LARGEST = 0.1  # of the model's height: no reading is this large
 
@@ -25,6 +26,8 @@ _LARGEST = 0.1  # of the model's height: no reading is this large
 class Survey:
     parameters: list[Parameter]
     observations: list[Observation]  # each with its error, and named as the model names things
+    model_error: Collection[str]  # the kinds that the intervals allow for
+    held: list[Held]
     notices: list[str]
 
 
@@ -41,17 +44,18 @@ def check_survey(case: Case, model: Model) -> Survey | None:
         observations = [_matched(row, model, table.error, path) for row in rows]
         _check_together(observations, path)
         _check_bounds(case, model, parameters)
-        idle = [each.name for each in parameters if all(map(_only_seismic, each.keys))]
-        if idle and all(row.stage != EARTHQUAKE for row in observations):
+        idle = [each.name for each in parameters if all(map(only_seismic, each.keys))]
+        shaken = any(row.stage == EARTHQUAKE for row in observations)
+        if idle and not shaken:
             cause = f"no reading is of the stage 'earthquake', and '{idle[0]}' changes no other"
             raise InputError(cause, "Add such readings, or remove that parameter.", file=path)
+        kinds = table.model_error
+        if kinds is None:  # readings that are free of noise were computed, by this very model
+            kinds = ["mesh", "held"] if observations[0].error else []
+        held = held_numbers(case, model, parameters, shaken) if "held" in kinds else []
     lines = ", ".join(map(str, blank[:10]))
     notices = [f"{len(blank)} rows of {path.name} have no value and were left out: line {lines}."] if blank else []
-    return Survey(parameters, observations, notices)
-
-
-def _only_seismic(key: Key) -> bool:
-    return key[0] in ("earthquake", "permanent") or law_of(key) in ("dynamic", "residual")
+    return Survey(parameters, observations, kinds, held, notices)
 
 
 def _matched(row: Observation, model: Model, error: float | None, path: Path) -> Observation:

@@ -13,7 +13,7 @@ def batch(size: float) -> tuple[int, float]:
 
     case = damwright.load(CASES / "construction-back-analysis", {"dam.cell_size": size})
     forward = Forward(damwright.inverse_problem(case), case.tables.back_analysis, None, lambda count: None)
-    with forward.runs.spread(None, None):
+    with forward.runs.spread(forward.settings):
         taken = seconds(lambda: forward.sets)
     return len(forward.runs.finished), taken
 

@@ -17,16 +17,17 @@ from damwright.fem.redistribution import Redistribution
 from damwright.fem.seepage import Water, Waters
 from damwright.fem.stages import Step
 from damwright.fem.static_laws import past_for
+from damwright.fem.step_parts import SMALLEST_PART, StepParts
 from damwright.fem.structure import Structure
 from damwright.fem.threads import single_threaded_blas
 from damwright.inputs.errors import ConvergenceError
 from damwright.inputs.quantities import GRAVITY, Array, Mask, Single
 from damwright.inputs.schema import Spec
 
-# A step is halved if its two solutions differ by more than this share of the largest displacement so far.
+# A step is cut if its two solutions differ by more than this share of the largest displacement so far.
 # New cells start from a guess, so a lift's always differ, and the number of lifts is the user's choice.
-_SURPRISE, _LIFT_SURPRISE = 0.01, 1.0
-_SMALLEST_PART = 1 / 64
+_STEP_ERROR_LIMIT = 0.01
+_LIFT_ERROR_LIMIT = 1.0
 _PREDICTED = 1e-5  # the tolerance of a step's first solution, which only gives the moduli for its second
 _FRAMES = 30
 _RELIEF = 0.05  # the fall of s1 at which soaked fill has its unloading moduli in full
@@ -140,30 +141,27 @@ class _Increment:
         load = loads(self.structure, self.materials, step, water).ravel()
         before = self._resistance(state)
         born, flooded = step.active & ~state.active, (water.saturation - state.soaked).clip(min=0)
-        movement, done, part = np.zeros_like(load), 0.0, 1.0
+        limit = _LIFT_ERROR_LIMIT if born.any() else _STEP_ERROR_LIMIT
         current = replace(state, active=step.active)
-        while done < 1:
-            guess = self._first_guess(born, step.weight * part) if done == 0 else 0.0
+        movement = np.zeros_like(load)
+        parts = StepParts()
+        while parts.left > 0:
+            part = parts.size
+            guess = self._first_guess(born, step.weight * part) if parts.left == 1 else 0.0
+            target = load - (parts.left - part) * (load - before)
             try:
-                after, moved, surprise = self._midpoint(
-                    current,
-                    before + (done + part) * (load - before),
-                    guess,
-                    step.days * part,
-                    flooded * part,
-                    patient=part <= _SMALLEST_PART,
+                after, moved, difference = self._midpoint(
+                    current, target, guess, step.days * part, flooded * part, patient=parts.smallest
                 )
-                size = max(np.abs(state.displacement).max(), np.abs(movement + moved).max(), self.mesh.tolerance)
-                rough = surprise > (_LIFT_SURPRISE if born.any() else _SURPRISE) * size
             except ConvergenceError as error:
-                if part <= _SMALLEST_PART:
-                    raise ConvergenceError(f"even under 1/{1 / _SMALLEST_PART:g} of the step, {error}") from error
-                rough = True
-            if rough and part > _SMALLEST_PART:
-                part /= 2
+                if parts.smallest:
+                    raise ConvergenceError(f"even under 1/{1 / SMALLEST_PART:g} of the step, {error}") from error
+                parts.halve()
                 continue
-            current, movement, done = after, movement + moved, done + part
-            part *= 2 if done % (2 * part) == 0 else 1
+            size = max(np.abs(state.displacement).max(), np.abs(movement + moved).max(), self.mesh.tolerance)
+            if parts.accepts(difference / (limit * size)):
+                current = after
+                movement += moved
 
         applied = load.reshape(self.mesh.points.shape)
         support = (self._resistance(current) - load).reshape(applied.shape)

@@ -8,193 +8,161 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
-from damwright.inputs.quantities import Array, Mask
+from damwright.inputs.quantities import Array
 from damwright.inverse import fitting, posterior
-from damwright.inverse.findings import Findings
+from damwright.inverse.findings import Findings, JointSamples
+from damwright.inverse.fit import AS_GOOD, AT_BOUND, Fit, Fits
 from damwright.inverse.forward import Forward
 from damwright.inverse.networks import Inverter
 from damwright.inverse.patterns import Patterns
+from damwright.inverse.refinement import real_squares
+from damwright.inverse.resolution import unresolved
+from damwright.inverse.search import search
 
-_AT_BOUND = 0.005  # of the range
-_NEXT_GAUGES = 3
 _POOR_FIT = 3.0  # standard deviations
 
 
 class Estimates:
     def __init__(self, forward: Forward, findings: Findings) -> None:
-        self.forward, self.findings, self.space = forward, findings, forward.space
+        self.forward = forward
+        self.findings = findings
+        self.space = forward.log_space
 
     @cached_property
-    def _fit(self) -> tuple[fitting.Misfit, Array, float]:
-        """The misfit, the best fit and its rivals, and the factor on the errors for residuals beyond chance."""
-        forward, model, errors = self.forward, self.forward.quick, self.forward.errors
-        if forward.refinement is not None and forward.refinement.errors is not None:
-            errors = errors * np.sqrt(1 + np.mean((forward.refinement.errors / errors) ** 2))
-        misfit = fitting.Misfit(model, forward.observed, errors)
-        fits = misfit.fits(len(self.space), forward.random("starts"))
-        factor = misfit.excess(fits[0])
-        return fitting.Misfit(model, forward.observed, factor * errors), fits, factor
-
-    @cached_property
-    def _unresolved(self) -> Mask:
-        """An interval from the readings alone that is wider than the bounds, or a rival fit well outside it."""
-        misfit, fits, _ = self._fit
-        widths = fitting.WIDTH_95 * np.sqrt(fitting.covariance(fitting.slopes(misfit, fits[0]), False).diagonal())
-        return np.asarray((widths > 1) | (np.ptp(fits, axis=0) > widths))
+    def fits(self) -> Fits:
+        return search(self.forward)
 
     @cached_property
     def _scatter(self) -> Array:
         """Half the 95 % range of the answer under a further variant like those given, by Student's t."""
-        (misfit, (best, *_), _), problem = self._fit, self.forward.problem
-        if problem.variants is None or len(found := problem.variants(self.space.values(best))) < 2:
-            return np.zeros(len(best))
-        departures = (found - found.mean(axis=0))[:, : len(misfit.observed)]
-        answers = [fitting.minimise(replace(misfit, observed=misfit.observed - each), best) for each in departures]
-        self.findings.summary["variant_answers"] = self.space.named(self.space.values(np.array(answers)).T)
-        return np.asarray(
-            student.ppf(0.975, len(found) - 1) * np.std(answers, axis=0, ddof=1) * np.sqrt(1 + 1 / len(found))
-        )
+        fit, problem = self.fits.narrow, self.forward.problem
+        values = self.space.values(fit.best)
+        if problem.variants is None or len(found := problem.variants(values)) < 2:
+            return np.zeros(len(values))
+        departures = (found - found.mean(axis=0))[:, : len(fit.misfit.observed)]
+        misfits = [replace(fit.misfit, observed=fit.misfit.observed - each) for each in departures]
+        answers = np.array([fitting.minimise(misfit, fit.best) for misfit in misfits])
+        self.findings.summary["variant_answers"] = self.space.named(self.space.values(answers).T)
+        factor = student.ppf(0.975, len(found) - 1) * np.sqrt(1 + 1 / len(found))
+        return np.asarray(factor * answers.std(axis=0, ddof=1))
 
     def least_squares(self) -> None:
-        misfit, (best, *_), _ = self._fit
-        jacobian = fitting.slopes(misfit, best)
-        half = fitting.WIDTH_95 / 2 * np.sqrt(fitting.covariance(jacobian, bounded=False).diagonal())
-        self._record(
-            "least-squares",
-            best,
-            self._spread(best, np.array([best - half, best + half]), fitting.covariance(jacobian)),
-        )
+        narrow, wide = self.fits.narrow, self.fits.wide
+        details = self._intervals(narrow.best, self._linearised(narrow), self._linearised(wide))
+        details["correlations"] = self._correlations(fitting.covariance(narrow.jacobian))
+        self._record("least-squares", self._sound(narrow.best), details)
+
+    def _sound(self, point: Array) -> Array:
+        """The values at a point; or, if the surrogate flattered that point, those of the best run."""
+        if self.forward.problem.cheap:
+            return self.space.values(point)
+        fit, readings = self.fits.narrow, self.forward.readings(point[None])
+        points, squares = real_squares(self.forward, fit)
+        [own] = replace(fit.misfit, model=lambda _: readings).squares(point[None])
+        return self.space.values(point if own <= squares.min() + 2 * AS_GOOD else points[squares.argmin()])
+
+    def _linearised(self, fit: Fit) -> Array:
+        """The ends (2, parameters) of the 95 % intervals. Student's t allows for a misfit whose size was inferred."""
+        freedom = max(len(self.forward.gauges) - len(self.space), 3)
+        factor = student.ppf(0.975, freedom) if fit.misfit_size else fitting.WIDTH_95 / 2
+        half = factor * fitting.deviations(fit.jacobian, bounded=False)
+        return np.array([fit.best - half, fit.best + half])
 
     def posterior(self) -> None:
-        found = posterior.sample(
-            *self._fit[:2], self.space, self.forward.random("posterior"), self.forward.settings.max_steps
-        )
-        low, median, high = np.quantile(found.points, [0.025, 0.5, 0.975], axis=0)
+        fits, forward = self.fits, self.forward
+        if not fits.converged:
+            return
+        narrow = posterior.sample(fits.narrow, forward.random("posterior"), forward.settings.max_steps)
+        wide = narrow
+        if fits.model_error.names:
+            wide = posterior.sample(fits.wide, forward.random("wide posterior"), forward.settings.max_steps)
+            factors = fits.wide.likelihood.factors(fits.wide.misfit.residuals(wide.points), forward.random("factors"))
+            self.findings.with_model_error = JointSamples(
+                self.space.values(wide.points), factors[:, : len(fits.model_error.names)], fits.model_error.values
+            )
+        median = np.median(narrow.points, axis=0)
+        ends = narrow.ends(), wide.cautious_ends(forward.priors) if fits.model_error.names else narrow.ends()
+        samples = self.space.values(narrow.points)
+        slowest = max(narrow, wide, key=lambda each: (not each.converged, each.autocorrelation))
         details = {
-            "converged": found.converged,
+            "converged": slowest.converged,
             "medians": self.space.named(self.space.values(median)),
-            **self._spread(median, np.array([low, high]), np.atleast_2d(np.cov(found.points.T))),
-            "steps": found.steps,
-            "autocorrelation_steps": found.autocorrelation,
-            "effective_samples": found.effective_samples,
+            **self._intervals(median, *ends),
+            "correlations": self._correlations(np.atleast_2d(np.cov(samples.T))),
+            "steps": slowest.steps,
+            "autocorrelation_steps": slowest.autocorrelation,
+            "effective_samples": slowest.effective_samples,
         }
-        self._record("posterior", found.centre, details)
-        self.findings.tables["posterior"] = pd.DataFrame(self.space.values(found.points), columns=self.space.names)
-        if not found.converged:
+        self._record("posterior", self._sound(posterior.centre(fits.narrow, narrow.points)), details)
+        self.findings.tables["posterior"] = pd.DataFrame(samples, columns=self.space.names)
+        if not slowest.converged:
             self.findings.failures.append(
-                f"back-analysis: the posterior's chain has not converged after {found.steps} steps, with an "
-                f"autocorrelation time of {found.autocorrelation:.0f} or more. Raise back_analysis.max_steps, or fix "
-                "parameters that the readings do not resolve."
+                f"back-analysis: the posterior's chain has not converged after {slowest.steps} steps, with an "
+                f"autocorrelation time of {slowest.autocorrelation:.0f} or more. Raise back_analysis.max_steps, or "
+                "fix parameters that the readings do not resolve."
             )
 
     def network(self, kind: Literal["rbf", "bp"], weights: Array) -> None:
-        forward, sets = self.forward, self.forward.sets
-        patterns = Patterns(sets["training"], forward.noise, forward.observed)
+        forward, sets, space = self.forward, self.forward.sets, self.forward.space
+        observed = self._mended_readings()
+        patterns = Patterns(sets["training"], forward.noise, observed)
         inverter = Inverter(kind, sets["training"], sets["validation"], patterns, weights, forward.random(kind))
-        [point] = inverter(forward.observed[None])
+        [point] = inverter(observed[None])
         setting = "spread" if kind == "rbf" else "hidden"
         details = {
             setting: inverter.setting,
             "neurons": len(getattr(inverter.network, "centres_", [])) if kind == "rbf" else inverter.setting,
             "validation_error": inverter.validation_error,
             "test_error": inverter.error(sets["test"]),
-            "outside_training": patterns.is_unseen(forward.observed) or bool((np.abs(point - 0.5) > 0.55).any()),
+            "outside_training": patterns.is_unseen(observed) or bool((np.abs(point - 0.5) > 0.55).any()),
         }
-        self._record(kind, point.clip(0, 1), details)
-        curve = {
-            "method": kind,
-            "setting": setting,
-            "value": map(float, inverter.curve),
-            "error": inverter.curve.values(),
-        }
-        self.findings.add_rows("validation", pd.DataFrame(curve))
+        self._record(kind, space.values(point.clip(0, 1)), details)
+        curve = {"value": map(float, inverter.curve), "error": inverter.curve.values()}
+        self.findings.add_rows("validation", pd.DataFrame({"method": kind, "setting": setting, **curve}))
+        true, predicted = space.values(sets["test"].points), space.values(inverter(sets["test"].readings))
+        rows = {"sample": np.arange(1, len(true) + 1).repeat(len(space)), "parameter": space.names * len(true)}
+        rows |= {"true": true.ravel(), "predicted": predicted.ravel()}
+        self.findings.add_rows("test", pd.DataFrame({"method": kind, **rows}))
         if details["outside_training"]:
             self.findings.notices.append(
                 f"The readings lie outside what the {kind.upper()} network saw, so its answer is an extrapolation."
             )
 
-    def diagnose(self) -> None:
-        """Whether the best fit can be trusted, what it leaves open, and which further readings would tell most."""
-        (misfit, (best, *rivals), _), forward, findings = self._fit, self.forward, self.findings
-        self._judge_surrogate()
-        self._judge_misfit()
-        if unresolved := findings.summary.setdefault("unresolved", self._names(self._unresolved)):
-            findings.notices.append(f"The readings cannot resolve {', '.join(unresolved)}: do not rely on one value.")
-        if (
-            rivals
-            and fitting.covariance(fitting.slopes(misfit, best), False).diagonal().max() * fitting.WIDTH_95**2 < 1
-        ):
-            other = ", ".join(f"{value:.4g}" for value in self.space.values(rivals[0]))
-            findings.notices.append(f"A separate answer fits the readings about as well: {other}.")
-        jacobian = fitting.slopes(misfit, best)
-        # A new gauge is taken to be as good as those there are.
-        rows = np.nan_to_num(fitting.slopes(forward.all_outputs, best)) / np.median(misfit.errors)
-        others = [output for output in range(len(forward.observed), len(rows)) if output != forward.problem.response]
-        self.findings.summary["next_gauges"] = [
-            {"reading": forward.problem.label(others[row]), "narrows_to": self.space.named(factors)}
-            for row, factors in fitting.most_telling(jacobian, rows[others], _NEXT_GAUGES)
-        ]
+    def _mended_readings(self) -> Array:
+        """A network needs every reading, so the best fit's stand in for those that are left out."""
+        fit = self.fits.narrow
+        return np.where(self.fits.kept, self.forward.observed, fit.misfit.model(fit.points)[0])
 
-    def _judge_surrogate(self) -> None:
-        if (refinement := self.forward.refinement) is None:
-            return
-        errors = refinement.errors
-        self.findings.summary["surrogate_error"] = None if errors is None else float(np.sqrt(np.mean(errors**2)))
-        if not refinement.converged:
-            self.findings.failures.append(
-                "back-analysis: the surrogate is not yet accurate where the answer lies. Raise "
-                "back_analysis.max_runs; finished runs are kept."
-            )
+    def _intervals(self, centre: Array, narrow: Array, wide: Array) -> dict[str, Any]:
+        """From the ends (2, parameters) without and with the model's error. The wide are made to hold the narrow."""
+        both = np.array([np.minimum(narrow[0], wide[0]), np.maximum(narrow[1], wide[1])])
+        both = centre + np.array([[-1], [1]]) * np.hypot(both - centre, self._scatter)
+        ends = {"intervals": both, "reading_intervals": narrow}
+        return {key: self.space.named(self.space.values(each.clip(0, 1)).T) for key, each in ends.items()}
 
-    def _judge_misfit(self) -> None:
-        (misfit, fits, factor), forward = self._fit, self.forward
-        self.findings.summary["error_factor"] = factor
-        [computed], observed = misfit.model(fits[:1]), forward.observed
-        if factor > 1 and (forward.noise.any() or np.abs(computed - observed).max() > 0.01 * np.abs(observed).max()):
-            worst = int(np.abs(misfit(fits[:1])).argmax())
-            stated = f" by {factor:.3g} times their stated error" if forward.noise.any() else ""
-            hint = " Most have the opposite sign to the computed ones." * bool(np.mean(computed * observed < 0) > 0.5)
-            self.findings.notices.append(
-                f"The best fit misses the readings{stated}, and any intervals are widened to match. The worst is "
-                f"{forward.problem.label(worst)}: {observed[worst]:.4g} against {computed[worst]:.4g} computed.{hint}"
-            )
+    def _correlations(self, covariance: Array) -> dict[str, Any]:
+        return dict(zip(self.space.names, map(self.space.named, fitting.correlation(covariance)), strict=True))
 
-    def _names(self, chosen: Any) -> list[str]:
-        return [name for name, is_chosen in zip(self.space.names, chosen, strict=True) if is_chosen]
-
-    def _spread(self, centre: Array, ends: Array, covariance: Array) -> dict[str, Any]:
-        ends = (centre + np.array([[-1], [1]]) * np.hypot(ends - centre, self._scatter)).clip(0, 1)
-        correlations = map(self.space.named, fitting.correlation(covariance))
-        return {
-            "intervals": self.space.named(self.space.values(ends).T),
-            "correlations": dict(zip(self.space.names, correlations, strict=True)),
-        }
-
-    def _record(self, method: str, point: Array, details: dict[str, Any]) -> None:
-        forward, count = self.forward, len(self.forward.observed)
-        values = self.space.values(point)
+    def _record(self, method: str, values: Array, details: dict[str, Any]) -> None:
+        forward, fit, kept = self.forward, self.fits.narrow, self.fits.kept
         # The posterior's centre is never on a bound, but it is pressed against one that the best fit is on.
-        edge = np.abs((self._fit[1][0] if method == "posterior" else point) - 0.5) > 0.5 - _AT_BOUND
-        entry = {"parameters": self.space.named(values), "at_bound": self._names(edge & ~self._unresolved), **details}
+        point = fit.best if method == "posterior" else self.space.points(values)
+        pressed = (np.abs(point - 0.5) > 0.5 - AT_BOUND) & ~unresolved(fit)
+        entry = {"parameters": self.space.named(values), "at_bound": self.space.chosen(pressed), **details}
         self.findings.summary["methods"][method] = entry
-        computed = forward.runs(point[None])[0]
+        computed = forward.runs(values[None])[0, : len(forward.observed)]
         entry["confirmed"] = bool(np.isfinite(computed).all())
         if not entry["confirmed"]:
-            cause = forward.runs.cause(point)
+            cause = forward.runs.cause(values)
             self.findings.failures.append(f"back-analysis: the run at the answer of {method} failed. {cause}")
             return
-        residuals = computed[:count] - forward.observed
+        residuals = computed - forward.observed
         entry["rms_misfit"] = float(np.sqrt(np.mean(residuals**2)))
-        entry["rms_misfit_in_errors"] = float(np.sqrt(np.mean((residuals / forward.errors) ** 2)))
+        entry["rms_misfit_in_errors"] = float(np.sqrt(np.mean((residuals / forward.errors) ** 2, where=kept)))
         if method in ("rbf", "bp") and forward.noise.any() and entry["rms_misfit_in_errors"] > _POOR_FIT:
             self.findings.notices.append(
                 f"The {method.upper()} network's answer misses the readings by {entry['rms_misfit_in_errors']:.3g} "
                 "times their error. Prefer least squares or the posterior."
             )
-        rows = {
-            "reading": range(count),
-            "observed": forward.observed,
-            "error": forward.noise,
-            "computed": computed[:count],
-        }
-        self.findings.add_rows("fit", pd.DataFrame({"method": method, **rows}))
+        rows = {"reading": range(len(computed)), "observed": forward.observed, "error": forward.noise}
+        self.findings.add_rows("fit", pd.DataFrame({"method": method, **rows, "computed": computed}))

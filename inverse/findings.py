@@ -6,8 +6,18 @@ from typing import Any
 import pandas as pd
 
 from damwright.inputs.errors import ConvergenceError
+from damwright.inputs.quantities import Array
 
-TABLES = ("fit", "posterior", "samples", "validation", "sensitivity", "sensitivity-curves", "forecast")
+TABLES = ("fit", "posterior", "samples", "validation", "test", "sensitivity", "sensitivity-curves")
+
+
+@dataclass(frozen=True, eq=False)
+class JointSamples:
+    """The posterior of the parameters together with the model's errors."""
+
+    values: Array  # (samples, parameters)
+    factors: Array  # (samples, variations): each error, in its standard deviations
+    varied_at: Array  # the parameters' values at which the variations were run
 
 
 @dataclass(eq=False)
@@ -18,6 +28,7 @@ class Findings:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    with_model_error: JointSamples | None = None
 
     @property
     def parameters(self) -> dict[str, float]:

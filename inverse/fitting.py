@@ -1,22 +1,22 @@
-"""Weighted least squares, and what the slopes at its answer tell."""
+"""Least squares on a quick model, and what the slopes at its answer tell."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.stats import chi2, qmc
+from scipy.stats import qmc
 
 from damwright.inputs.quantities import Array
-from damwright.inverse.space import Model
+from damwright.inverse.space import Model, Space
+from damwright.inverse.spreads import Prior
 
 WIDTH_95 = 2 * 1.96  # of a normal distribution, in standard deviations
-_UNIFORM_PRECISION = 12.0  # of a uniform distribution on the unit interval
-_STARTS = 6  # from the best of a sample, and as many from anywhere
+UNIFORM_DEVIATION = 12**-0.5  # of a uniform distribution on the unit interval
+_STARTS = 3  # from the best of a sample, and as many from anywhere
 _RIVAL = 9.0  # a fit within this much of the least chi-squared cannot be ruled out
-_FAILED = 1e9  # the residual where the model fails
-_TELLING = 0.01  # the least share of a variance that a further reading must remove
-_DIFFERENCE = 1e-5
+_FAILED = 1e6  # the residual where the model fails
+_DIFFERENCE = 1e-4
 
 
 def slopes(model: Model, point: Array) -> Array:
@@ -28,74 +28,96 @@ def slopes(model: Model, point: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
+class Priors:
+    """What is believed of the parameters before the readings are seen."""
+
+    space: Space
+    given: Mapping[str, Prior]
+
+    def __call__(self, points: Array) -> Array:
+        """How far the points are from each given prior's value, in standard deviations: (count, priors)."""
+        if not self.given:
+            return points[:, :0]
+        values = dict(zip(self.space.names, self.space.values(points).T, strict=True))
+        return np.column_stack([prior.deviations(values[name]) for name, prior in self.given.items()])
+
+    def log_jacobian(self, points: Array) -> Array:
+        """From the cube to the values, for the parameters that have no prior of their own."""
+        return self.space.log_uniform_density(np.where([name in self.given for name in self.space.names], 0.0, points))
+
+    def log_density(self, points: Array) -> Array:
+        """In the cube, up to a constant. A lognormal prior is normal there, and so has no Jacobian."""
+        lognormal = [name in self.given and self.given[name].relative for name in self.space.names]
+        jacobian = self.space.log_uniform_density(np.where(lognormal, 0.0, points))
+        return np.asarray(jacobian - 0.5 * (self(points) ** 2).sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
 class Misfit:
-    """A quick model of the readings, and the readings with their standard deviations."""
+    """A `Model` of independent residuals of variance 1: those of the readings, and then those of the priors."""
 
     model: Model
     observed: Array
-    errors: Array
+    standardised: Callable[[Array], Array]
+    priors: Priors
+
+    def residuals(self, points: Array) -> Array:
+        found = self.model(points) - self.observed
+        return np.where(np.isfinite(found), found, _FAILED * (1 + np.abs(self.observed).max()))
 
     def __call__(self, points: Array) -> Array:
-        """Residuals (count, readings) in standard deviations."""
-        return np.nan_to_num((self.model(points) - self.observed) / self.errors, nan=_FAILED)
+        return np.hstack([self.standardised(self.residuals(points)), self.priors(points)])
 
     def squares(self, points: Array) -> Array:
         return np.asarray((self(points) ** 2).sum(axis=1))
 
-    def fits(self, count: int, random: np.random.Generator) -> Array:
+    def fits(self, start: Array, random: np.random.Generator, tolerance: float = 1e-14) -> Array:
         """The point of least misfit, then any others that fit nearly as well but lie beyond a ridge from it."""
-        starts = qmc.LatinHypercube(count, rng=random).random(20 * count)
-        starts = np.vstack([starts[np.argsort(self.squares(starts))[:_STARTS]], starts[:_STARTS]])
-        found = np.array([minimise(self, start) for start in starts])
-        kept, *others = found[np.argsort(self.squares(found), kind="stable"), None]
-        ceiling = self.squares(kept)[0] + _RIVAL * self.excess(kept[0]) ** 2
+        starts = qmc.LatinHypercube(len(start), rng=random).random(20 * len(start))
+        starts = np.vstack([start, starts[np.argsort(self.squares(starts))[:_STARTS]], starts[:_STARTS]])
+        found = np.array([minimise(self, each, tolerance) for each in starts])
+        kept, *others = found[np.argsort(self.squares(found).round(6), kind="stable"), None]
+        ceiling = self.squares(kept)[0] + _RIVAL
         for other in others:
             if self.squares(other)[0] < ceiling and (self.squares((kept + other) / 2) > ceiling).all():
                 kept = np.vstack([kept, other])
         return np.asarray(kept)
 
-    def disturbed(self, random: np.random.Generator) -> "Misfit":
-        return replace(self, observed=random.normal(self.observed, self.errors))
 
-    def excess(self, point: Array) -> float:
-        """How many times larger the errors would have to be to explain the residuals; 1 if chance explains them."""
-        squares, freedom = self.squares(point[None])[0], max(len(self.observed) - len(point), 1)
-        return float(np.sqrt(squares / freedom)) if squares > chi2.ppf(0.999, freedom) else 1.0
+def minimise(residuals: Model, start: Array, tolerance: float = 1e-14, reach: float = 1.0) -> Array:
+    """The least sum of squares within the cube, and within `reach` of the start along every axis."""
 
+    # SciPy's first step is as long as the start is far from the origin, so the cube is moved away from that.
+    def at(shifted: Array) -> Array:
+        return np.asarray(residuals(shifted[None] - 1)[0])
 
-def minimise(residuals: Model, start: Array, tolerance: float = 1e-14) -> Array:
-    def at(point: Array) -> Array:
-        return np.asarray(residuals(point[None])[0])
+    def jacobian(shifted: Array) -> Array:
+        return slopes(residuals, shifted - 1)
 
-    jacobian = partial(slopes, residuals)
-    found = least_squares(at, start, jacobian, bounds=(0, 1), xtol=tolerance, ftol=tolerance, gtol=1e-12, max_nfev=200)
-    return np.asarray(found.x)
+    low, high = 1 + (start - reach).clip(min=0), 1 + (start + reach).clip(max=1)
+    inside = (1 + start).clip(low + 1e-3 * reach, high - 1e-3 * reach)  # from a bound, it would hardly move
+    xtol = min(tolerance, 1e-8)
+    found = least_squares(at, inside, jacobian, (low, high), ftol=tolerance, xtol=xtol, gtol=1e-12, max_nfev=200)
+    return np.asarray(found.x - 1)
 
 
 def covariance(jacobian: Array, bounded: bool = True) -> Array:
-    """The linearised covariance, for a Jacobian of residuals; unless `bounded`, from the readings alone."""
+    """The linearised covariance, for a Jacobian of residuals; unless `bounded`, with no help from the bounds."""
     count = jacobian.shape[1]
     _, strengths, directions = np.linalg.svd(np.vstack([jacobian, np.zeros((count, count))]), full_matrices=False)
-    strengths[strengths < 1e-8 * strengths.max()] = 0  # all that differences can tell from zero
-    return np.asarray(directions.T / (strengths**2 + (_UNIFORM_PRECISION if bounded else 1e-8)) @ directions)
+    strengths[strengths < 1e-8 * strengths.max(initial=0)] = 0  # all that differences can tell from zero
+    return np.asarray(directions.T / (strengths**2 + (UNIFORM_DEVIATION**-2 if bounded else 1e-8)) @ directions)
+
+
+def deviations(jacobian: Array, bounded: bool = True) -> Array:
+    return np.asarray(np.sqrt(covariance(jacobian, bounded).diagonal()))
 
 
 def correlation(matrix: Array) -> Array:
     return np.asarray(matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())))
 
 
-def most_telling(jacobian: Array, candidates: Array, count: int) -> list[tuple[int, Array]]:
-    """The rows of `candidates` that would shrink the uncertainty's volume most, each given those before it.
-
-    With each comes the factor on every parameter's standard deviation. Rows are in standard deviations.
-    """
-    picks: list[tuple[int, Array]] = []
-    for _ in range(min(count, len(candidates))):
-        before = covariance(jacobian)
-        gains = np.vecdot(candidates @ before, candidates)
-        gains[[row for row, _ in picks]] = -1
-        if gains.max() < _TELLING:
-            break
-        jacobian = np.vstack([jacobian, candidates[gains.argmax()]])
-        picks.append((int(gains.argmax()), np.sqrt(covariance(jacobian).diagonal() / before.diagonal())))
-    return picks
+def robust_errors(residuals: Array, noise: Array) -> Array:
+    """Errors as large as most of these residuals, and larger for those that stand out: Cauchy's weights."""
+    scale = noise * max(1.0, 1.4826 * float(np.median(np.abs(residuals) / noise)))
+    return np.asarray(np.hypot(scale, residuals / 3))

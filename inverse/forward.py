@@ -1,7 +1,8 @@
-"""The forward model as the methods see it: real runs, a quick model, and the networks' samples."""
+"""The forward model as the methods see it: real runs, and the networks' samples."""
 
 import zlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
 
@@ -9,47 +10,67 @@ import numpy as np
 
 from damwright.inputs.errors import ConvergenceError
 from damwright.inputs.quantities import Array
-from damwright.inverse import designs, surrogate
+from damwright.inverse import designs
+from damwright.inverse.fitting import Priors
+from damwright.inverse.likelihood import Errors
 from damwright.inverse.patterns import Samples
-from damwright.inverse.problem import Problem
+from damwright.inverse.problem import Problem, check_priors
 from damwright.inverse.runs import Runs
 from damwright.inverse.settings import StudySettings
 from damwright.inverse.space import Model, Space
+from damwright.inverse.surrogate import Surrogate
 
 # Readings free of noise are taken to be this exact, as a share of the largest: by the model, or by a surrogate.
 _EXACT, _NEARLY_EXACT = 1e-6, 1e-3
 
 
 class Forward:
+    """Designs, sensitivities and networks work in `space`; least squares and the posterior in `log_space`."""
+
     def __init__(
         self, problem: Problem, settings: StudySettings, journal: Path | None, on_run: Callable[[int], None]
     ) -> None:
-        self.problem, self.settings, self.space = problem, settings, Space(problem.bounds)
+        self.problem = problem
+        self.settings = settings
+        self.space = Space(problem.bounds)
+        self.log_space = Space(problem.bounds, logarithmic=True)
+        check_priors(problem.priors, problem.bounds)
+        self.priors = Priors(self.log_space, problem.priors)
         self.observed, self.noise = problem.readings()
-        self.runs = Runs(problem.function, self.space, len(self.observed), None if problem.cheap else journal, on_run)
+        self.runs = Runs(problem, len(self.observed), journal, on_run)
         least = (_EXACT if problem.cheap else _NEARLY_EXACT) * (np.abs(self.observed).max() or 1.0)
         self.errors = self.noise if self.noise.any() else np.full(len(self.observed), least)
-        given = np.array([(problem.start or {}).get(name, np.nan) for name in self.space.names])
-        start = self.space.points(given)
-        start = np.where((start >= 0) & (start <= 1) & (given != 0), start, 0.5)
-        # A relative change needs a value that is not zero.
-        self.start = np.where(self.space.values(start) == 0, 0.75, start)
-        self.restarted = [
-            name
-            for name, value, used in zip(self.space.names, given, self.space.values(self.start), strict=True)
-            if np.isfinite(value) and not np.isclose(value, used)
-        ]
-        self.refinement: surrogate.Refinement | None = None
+        self.given = np.array([(problem.start or {}).get(name, np.nan) for name in self.space.names])
+        self.gauges = list(dict.fromkeys(map(problem.gauge, range(len(self.observed)))))
 
     def random(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that one method's answer does not depend on the others'."""
         return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
 
     def exact(self, points: Array) -> Array:
-        """The readings by the model itself; NaN where it fails."""
+        """The readings by the model itself, at points of `space`; NaN where it fails."""
+        return self._readings(self.space.values(points))
+
+    def readings(self, points: Array) -> Array:
+        """Likewise at points of `log_space`."""
+        return self._readings(self.log_space.values(points))
+
+    def _readings(self, values: Array) -> Array:
         if callable(cheap := self.problem.cheap):
-            return cheap(self.space.values(points))
-        return self.runs.unrecorded(points) if cheap else self.runs(points)[:, : len(self.observed)]
+            return cheap(values)
+        return self.runs.unrecorded(values) if cheap else self.runs(values)[:, : len(self.observed)]
+
+    def known_errors(self, computed: Array) -> Errors:
+        """The misfit of a reading is taken to grow half with its own size, and half with that of them all."""
+        problem, count = self.problem, len(self.observed)
+        numbers = {name: number for number, name in enumerate(self.gauges)}
+        gauge = np.array([numbers[problem.gauge(reading)] for reading in range(count)])
+        series: dict[Hashable, list[int]] = defaultdict(list)
+        for reading in range(count):
+            series[gauge[reading], problem.series[reading] if len(problem.series) else None].append(reading)
+        amplitude = np.sqrt((computed**2 + np.mean(self.observed**2)) / 2)
+        times = np.array(problem.times if len(problem.times) else range(count), dtype=float)
+        return Errors(self.errors, amplitude, gauge, [*map(np.array, series.values())], times, np.ones(count, bool))
 
     @cached_property
     def sets(self) -> dict[str, Samples]:
@@ -69,28 +90,11 @@ class Forward:
             sets[name] = Samples(chosen[sound], found[sound])
         return sets
 
-    @cached_property
-    def quick(self) -> Model:
-        """The readings, quickly: by the model if it is cheap, or else by a surrogate refined about the fit."""
-        if self.problem.cheap:
-            return self.exact
-        count = len(self.space)
-        most = len(self.runs) + (self.settings.max_runs or 2 * count**2 + 24)
-        if len(self.runs.finished) < len(first := surrogate.first_design(count, self.random("first design"))):
-            self.exact(first[: most - len(self.runs)])
-        self.require(len(self.runs.finished) >= count + 2, "the surrogate's first samples")
-        self.refinement = surrogate.refine(self.runs, self.observed, self.errors, most, self.random("refinement"))
-        return self.refinement.surrogate
-
     def everywhere(self) -> Model:
-        """The readings, quickly, over all the bounds. A surrogate for that is fitted to the training samples."""
+        """The readings, quickly, over all of `space`. A surrogate for that is fitted to the training samples."""
         if self.problem.cheap:
             return self.exact
-        return surrogate.Surrogate(self.sets["training"].points, self.sets["training"].readings, self.errors)
-
-    def all_outputs(self, points: Array) -> Array:
-        """The readings and the outputs after them, as `quick` gives them but with no need to be as quick."""
-        return self.quick.all_outputs(points) if isinstance(self.quick, surrogate.Surrogate) else self.runs(points)
+        return Surrogate(self.sets["training"].points, self.sets["training"].readings, self.errors)
 
     def require(self, enough: object, what: str) -> None:
         if not enough:

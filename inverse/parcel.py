@@ -5,23 +5,22 @@ import threading
 import uuid
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import joblib
 
-from damwright.inputs.quantities import Array
-
-Function = Callable[[Array], Array]  # parameter values (parameters,) -> outputs
+Work = Callable[[Any], Any]
 _last = threading.local()  # the threads of a Dask worker must not share a copy
 
 
 class Parcel:
     """Stands for the function. It is pickled once, and only if it travels."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Work) -> None:
         self._function = function
 
-    def __call__(self, values: Array) -> Array:
-        return self._function(values)
+    def __call__(self, job: object) -> Any:
+        return self._function(job)
 
     @cached_property
     def _packed(self) -> bytes:
@@ -36,8 +35,8 @@ class _Packed:
     def __init__(self, data: bytes) -> None:
         self._data = data
 
-    def __call__(self, values: Array) -> Array:
+    def __call__(self, job: object) -> Any:
         if getattr(_last, "data", None) != self._data:
             _last.function, _last.data = pickle.loads(self._data)[0], self._data
-        function: Function = _last.function
-        return function(values)
+        function: Work = _last.function
+        return function(job)

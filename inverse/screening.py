@@ -13,11 +13,15 @@ def corrected_morris(forward: Forward, findings: Findings) -> Array:
     """The paper's factors. Returns the weights of the networks' error: equal, if the factors tell nothing."""
     problem, space = forward.problem, forward.space
     response = int(np.abs(forward.observed).argmax()) if problem.response is None else problem.response
-    curves = sensitivity.corrected_morris(forward.runs, space, forward.start, steps=3 if problem.cheap else 1)
+    start = space.points(forward.given)
+    start = np.where((start >= 0) & (start <= 1) & (forward.given != 0), start, 0.5)
+    start = np.where(space.values(start) == 0, 0.75, start)  # a relative change needs a value that is not zero
+    steps = 3 if problem.cheap else 1
+    curves = sensitivity.corrected_morris(lambda points: forward.runs(space.values(points)), space, start, steps)
     forward.require(all(len(curve.changes) > 1 for curve in curves), "the runs for the corrected Morris factor")
-    if forward.restarted:
+    if restarted := space.chosen(np.isfinite(forward.given) & ~np.isclose(forward.given, space.values(start))):
         findings.notices.append(
-            f"The case's {', '.join(forward.restarted)} is zero or out of bounds, so the corrected Morris factors "
+            f"The case's {', '.join(restarted)} is zero or out of bounds, so the corrected Morris factors "
             "are taken about the middle of those bounds."
         )
     factors, outputs = (
@@ -30,7 +34,7 @@ def corrected_morris(forward: Forward, findings: Findings) -> Array:
         findings.add_rows("sensitivity-curves", pd.DataFrame(rows))
     findings.summary.setdefault("sensitivity", {})["corrected_morris"] = {
         "response": problem.label(response),
-        "start": space.named(space.values(forward.start)),
+        "start": space.named(space.values(start)),
         "factors": space.named(factors[response]),
         "classes": dict(zip(space.names, map(sensitivity.sensitivity_class, factors[response]), strict=True)),
     }

@@ -10,13 +10,15 @@ from threadpoolctl import threadpool_limits
 
 from damwright.inputs.errors import ConvergenceError
 from damwright.inverse import screening
+from damwright.inverse.diagnosis import diagnose
 from damwright.inverse.estimates import Estimates
 from damwright.inverse.findings import Findings, UnconvergedStudy
 from damwright.inverse.forward import Forward
-from damwright.inverse.problem import Problem
+from damwright.inverse.problem import Problem, Variation
 from damwright.inverse.settings import StudySettings
+from damwright.inverse.spreads import Prior
 
-__all__ = ["Findings", "Problem", "StudySettings", "back_analyse"]
+__all__ = ["Findings", "Prior", "Problem", "StudySettings", "Variation", "back_analyse"]
 
 
 def back_analyse(
@@ -30,8 +32,8 @@ def back_analyse(
     If any part does not converge, raises a `ConvergenceError` whose `findings` holds what was finished.
     """
     settings, findings = settings or StudySettings(), Findings()
-    forward = Forward(problem, settings, journal, lambda count: None if problem.cheap else progress(f"run {count}"))
-    workers = nullcontext() if problem.cheap else forward.runs.spread(settings.workers, settings.scheduler)
+    forward = Forward(problem, settings, journal, lambda count: progress(f"run {count}"))
+    workers = nullcontext() if problem.cheap else forward.runs.spread(settings)
     # The matrices are small, and threads would make their rounding depend on the computer.
     with workers, threadpool_limits(1, user_api="blas"):
         try:
@@ -62,8 +64,8 @@ def _apply_methods(forward: Forward, findings: Findings, progress: Callable[[str
         if name in methods:
             progress(name)
             step()
-    if findings.summary["methods"]:
-        estimates.diagnose()
+    if methods & {"rbf", "bp", "least-squares", "posterior"}:
+        diagnose(forward, estimates.fits, findings)
     if methods & {"rbf", "bp"}:
         columns = [*forward.space.names, *map(forward.problem.label, range(len(forward.observed)))]
         for name, samples in forward.sets.items():
@@ -84,13 +86,10 @@ def _close(forward: Forward, findings: Findings) -> None:
         "readings": len(forward.observed),
         "runs": len(runs),
         "resumed_runs": runs.resumed,
-        "failed_runs": [
-            {"parameters": forward.space.named(np.array(values)), "cause": cause}
-            for values, cause in runs.failed.items()
-        ],
+        "failed_runs": [{"parameters": forward.space.named(at), "cause": cause} for at, cause in runs.failures()],
     }
-    if runs.failed:
-        first = next(iter(runs.failed.values()))
-        findings.notices.append(f"{len(runs.failed)} of {len(runs)} runs failed and were left out. The first: {first}")
+    if failed := summary["failed_runs"]:
+        first = failed[0]["cause"]
+        findings.notices.append(f"{len(failed)} of {len(runs)} runs failed and were left out. The first: {first}")
     if ranked and (pressed := confirmed[ranked[0]]["at_bound"]):
         findings.notices.append(f"The best fit is on a bound of {', '.join(pressed)}; the truth may lie beyond it.")

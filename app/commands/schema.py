@@ -77,11 +77,14 @@ def _either(node: Node, other: Node) -> Node:
 
 def _add_short_forms(tables: dict[str, Node]) -> None:
     """What validators turn into the full form, which is all that pydantic describes."""
-    for name, key in {"GaugeSpec": "at", "ParameterSpec": "bounds", "SeriesFile": "file"}.items():
+    short = {"GaugeSpec": "at", "ParameterSpec": "bounds", "SeriesFile": "file", "VariableSpec": "values"}
+    for name, key in short.items():
         tables[name] = _either(tables[name], tables[name]["properties"][key])
     motion = tables["MotionSpec"]["properties"]
     motion |= {key: _either(motion[key], _SWITCH) for key in ("synthetic", "match")}
     # A dotted name without quotes is tables within tables.
-    parameter = {"$ref": "#/$defs/ParameterSpec"}
-    dotted = {"type": "object", "minProperties": 1, "additionalProperties": parameter}
-    tables["ParameterSpec"] = _either(tables["ParameterSpec"], dotted)
+    spreads = tables["BackAnalysis"]["properties"]["spread"]
+    tables["Spread"], spreads["additionalProperties"] = spreads["additionalProperties"], {"$ref": "#/$defs/Spread"}
+    for name in ("ParameterSpec", "VariableSpec", "LimitSpec", "Spread"):
+        dotted = {"type": "object", "minProperties": 1, "additionalProperties": {"$ref": f"#/$defs/{name}"}}
+        tables[name] = _either(tables[name], dotted)

@@ -1,13 +1,24 @@
 """The parameters that a back-analysis found, and its forecast."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from damwright.headlines.table import Row, Table, figure
 
 
 def back_analysis_tables(found: Mapping[str, Any]) -> Iterator[Table]:
-    yield _parameter_table(found)
+    names = _short_names(list(found["bounds"]))
+    yield _parameter_table(found, names)
+    if found["converged"] and "reading_intervals" in found["methods"].get(found["chosen"], {}):
+        yield _interval_table(found, names)
+    if figures := found.get("figures"):
+        rows = [
+            (f"{name}, {each['unit']}".removesuffix(", "), figure(each["before"]), figure(each["calibrated"]))
+            for name, each in figures.items()
+            if abs(each["calibrated"] - each["before"]) > 1e-6 * abs(each["before"])
+        ]
+        remark = "Before is with the case's values. Figures that do not change are left out."
+        yield Table("The dam before and after", ("Largest value", "Before", "Calibrated"), rows, remark=remark)
     if final := found.get("final_settlement"):
         rows = [
             (name, figure(b["median"]), f"{figure(b['lower'])} to {figure(b['upper'])}") for name, b in final.items()
@@ -15,29 +26,70 @@ def back_analysis_tables(found: Mapping[str, Any]) -> Iterator[Table]:
         yield Table("Final settlement since installation, m", ("Gauge", "Median", "95 %"), rows)
 
 
-def _parameter_table(found: Mapping[str, Any]) -> Table:
-    """Each method's answer, with the 95 % intervals of the chosen one."""
-    methods, intervals = found["methods"], found["methods"].get(found["chosen"], {}).get("intervals", {})
-    factors = found.get("sensitivity", {}).get("corrected_morris", {}).get("factors", {})
-    stems = {name.rpartition(".")[0] for name in found["bounds"]}
-    stem = stems.pop() if len(stems) == 1 else ""
-    columns = [found["start"]] if "start" in found else []  # older results lack it
-    before = ["in the case"] * len(columns)
-    columns += [entry["parameters"] for entry in methods.values()]
-    rows: list[Row] = []
-    for name in found["bounds"]:
-        cells = [name.removeprefix(f"{stem}.") + " *" * (name in found.get("unresolved", []))]
-        cells += [f"{values[name]:#.4g}".rstrip(".") for values in columns]
-        if intervals:
-            cells.append(" to ".join(map(figure, intervals[name])))
-        if factors:
-            cells.append("" if factors[name] is None else f"{factors[name]:.2f}")
-        rows.append(tuple(cells))
+def _short_names(names: list[str]) -> dict[str, str]:
+    """Without the leading parts that all share."""
+    parts = [name.split(".") for name in names]
+    while all(len(each) > 1 and each[0] == parts[0][0] for each in parts):
+        parts = [each[1:] for each in parts]
+    return dict(zip(names, map(".".join, parts), strict=True))
+
+
+def _mark(found: Mapping[str, Any], name: str) -> str:
+    return " **" if name in found.get("set_by_bounds", {}) else " *" if name in found.get("unresolved", []) else ""
+
+
+def _parameter_table(found: Mapping[str, Any], names: Mapping[str, str]) -> Table:
+    """Each method's answer. Results from before there were two kinds of interval have theirs here."""
+    methods, chosen = found["methods"], found["methods"].get(found["chosen"], {})
+    columns = {"in the case": found["start"]} if "start" in found else {}
+    columns |= {method: entry["parameters"] for method, entry in methods.items()}
+    cells = {
+        heading: {name: f"{values[name]:#.4g}".rstrip(".") for name in names} for heading, values in columns.items()
+    }
+    if "intervals" in chosen and "reading_intervals" not in chosen:
+        cells["95 %"] = {name: _range(ends) for name, ends in chosen["intervals"].items()}
+    if factors := found.get("sensitivity", {}).get("corrected_morris", {}).get("factors"):
+        cells["Morris"] = {name: "" if factor is None else f"{factor:.2f}" for name, factor in factors.items()}
+    rows: list[Row] = [(names[name] + _mark(found, name), *(each[name] for each in cells.values())) for name in names]
     if methods:
-        misfits = (f"{entry['rms_misfit']:.2g}" if entry["confirmed"] else "failed" for entry in methods.values())
-        rows += [(), ("Misfit, m", *[""] * len(before), *misfits)]
-    remarks = ["* Not resolved by the readings."] * bool(found.get("unresolved"))
-    remarks += [f"The next reading to take: {best['reading']}." for best in found.get("next_gauges", [])[:1]]
+        misfits = {
+            name: f"{entry['rms_misfit']:.3g}" if entry["confirmed"] else "failed" for name, entry in methods.items()
+        }
+        if "rms_misfit_before" in found:
+            misfits["in the case"] = f"{found['rms_misfit_before']:.3g}"
+        rows += [(), ("Misfit, m", *(misfits.get(heading, "") for heading in cells))]
+    first = next(iter(names))
+    stem = first.removesuffix(names[first]).rstrip(".")
     title = f"{'' if found['converged'] else 'NOT CONVERGED '}Back-analysis{stem and ' of '}{stem}"
-    headings = ["", *before, *methods, *["95 %"] * bool(intervals), *["Morris"] * bool(factors)]
-    return Table(title, headings, rows, remark=" ".join(remarks))
+    return Table(title, ["", *cells], rows, remark=" ".join(_remarks(found, names)))
+
+
+def _remarks(found: Mapping[str, Any], names: Mapping[str, str]) -> Iterator[str]:
+    marks = {_mark(found, name) for name in names}
+    if " *" in marks:
+        yield "* Not resolved by the readings."
+    if " **" in marks:
+        yield "** Limited only by another parameter's bound."
+    if suspects := found.get("suspect_gauges"):
+        yield f"SUSPECT gauges, whose readings are in the misfit too: {', '.join(suspects)}."
+    if left_out := found.get("left_out"):
+        others = f", or {left_out['rms_error_kept']:.2g} m without the suspects" if suspects else ""
+        yield f"A gauge that is left out of the fit is predicted to {left_out['rms_error']:.2g} m (RMS){others}."
+    for best in found.get("next_gauges", [])[:1]:
+        name = min(best["narrows_to"], key=best["narrows_to"].get)
+        gain = 100 * (1 - best["narrows_to"][name])
+        yield f"The next reading to take is {best['reading']}."
+        yield f"It would narrow the interval of {names[name]} by {gain:.0f} %."
+
+
+def _interval_table(found: Mapping[str, Any], names: Mapping[str, str]) -> Table:
+    entry = found["methods"][found["chosen"]]
+    rows = [
+        (short + _mark(found, name), _range(entry["intervals"][name]), _range(entry["reading_intervals"][name]))
+        for name, short in names.items()
+    ]
+    return Table(f"95 % intervals, by {found['chosen']}", ("", "With the model's error", "Readings alone"), rows)
+
+
+def _range(ends: Sequence[float]) -> str:
+    return " to ".join(map(figure, ends))

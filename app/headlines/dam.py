@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from damwright.headlines.table import Row, Table, extreme, figure, place
+from damwright.headlines.table import Row, Table, extreme, figure, place, which_dam
 
 SUITE_FIGURES = {
     "ground_acceleration": ("Ground, g", 1),
@@ -19,7 +19,8 @@ def main_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
     groups = [list(rows(summary)) for rows in (_static_rows, _dynamic_rows, _permanent_rows) if "mesh" in summary]
     if rows := [row for group in groups if group for row in (*group, ())][:-1]:
         title = "Main figures" if summary["status"] == "complete" else "NOT CONVERGED: what was finished"
-        title += ", with the case's values before the back-analysis" * ("back_analysis" in summary)
+        if which := which_dam(summary):
+            title += f" of {which.lower()}"
         yield Table(title, ("Figure", "Value", "Unit", "Place"), rows, trailing=2, remark=" ".join(_caveats(summary)))
     if "slab" in summary and any(summary["case"][key] for key in ("interfaces", "joints", "limits")):
         yield slab_table(summary, places=False)

@@ -8,6 +8,7 @@ from damwright.headlines.calibration import calibration_tables
 from damwright.headlines.dam import main_tables, refinement_table, suite_table
 from damwright.headlines.monitoring import monitoring_tables
 from damwright.headlines.slopes import opinion_table, slope_table
+from damwright.headlines.sweep import sweep_tables
 from damwright.headlines.table import Table
 from damwright.headlines.water import water_tables
 
@@ -29,3 +30,5 @@ def opening_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
         yield suite_table(summary["suite"])
     if "back_analysis" in summary:
         yield from back_analysis_tables(summary["back_analysis"])
+    if "sweep" in summary:
+        yield from sweep_tables(summary["sweep"])

@@ -22,6 +22,14 @@ class Table:
         return range(self.left + 1, len(self.headings) + 1 - self.trailing)
 
 
+def which_dam(summary: Mapping[str, Any]) -> str:
+    """Which values the results of a case with a back-analysis are of."""
+    if "back_analysis" not in summary:
+        return ""
+    calibrated = summary["back_analysis"].get("results_of") == "calibrated"
+    return "The calibrated dam" if calibrated else "The dam before its back-analysis"
+
+
 def figure(value: float) -> str:
     return f"{value:#.3g}" if abs(value) < 99.95 else f"{value:,.0f}"
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from damwright.pictures import survey
 from damwright.pictures.histories import forecast
-from damwright.pictures.style import COLOURS, WIDTH, Drawing, Picture, legend, logarithmic, number, short
+from damwright.pictures.style import COLOURS, WIDTH, Drawing, Picture, legend, logarithmic, number, short, short_names
 from damwright.results import Results
 
 _IN_CORNER, _NAMED_READINGS = 8, 40
@@ -22,7 +23,8 @@ def pictures(results: Results) -> Iterator[Picture]:
     if (found := results.summary.get("back_analysis")) is None:
         return
     tables = {name.removeprefix("back-analysis-"): table for name, table in results.tables.items()}
-    names, mark = _short_names(list(found["bounds"])), "" if found["converged"] else "NOT CONVERGED. "
+    names, mark = short_names(list(found["bounds"])), "" if found["converged"] else "NOT CONVERGED. "
+    yield from survey.pictures(results)
     if found.get("sensitivity"):
         response = found["sensitivity"].get("corrected_morris", {}).get("response")
         caption = f"The curves and the corrected Morris factor are of {response}." if response else ""
@@ -35,27 +37,20 @@ def pictures(results: Results) -> Iterator[Picture]:
         yield Picture("back-analysis-fit", caption, lambda: _fit(tables["fit"]))
     if "posterior" in tables:
         some = f", for the first {_IN_CORNER} parameters" * (len(names) > _IN_CORNER)
-        caption = f"{mark}The posterior between the bounds{some}, with its answer and 95 % intervals."
+        caption = f"{mark}The posterior between the bounds{some}, with its answer and 95 % intervals (shaded)."
+        if found.get("model_error"):
+            caption += " The samples are from the readings alone; the intervals allow for the model's error too."
         yield Picture("back-analysis-posterior", caption, lambda: _corner(results, names))
     if "forecast" in tables:
         caption = (
             "Settlement with the posterior's 95 % band, the dated readings, and the final settlement (dashed, with its "
-            "band). The bands take the law as right. At most the 9 gauges that settle most."
+            "band). The bands take the form of the law as right. At most the 9 gauges that settle most."
         )
         yield Picture(
             "back-analysis-forecast",
             caption,
             lambda: forecast(tables["forecast"], tables["fit"], found["final_settlement"]),
         )
-
-
-def _short_names(names: list[str]) -> dict[str, str]:
-    """The fewest last parts that tell the names apart."""
-    for count in range(1, 6):
-        tails = [".".join(name.split(".")[-count:]) for name in names]
-        if len(set(tails)) == len(names):
-            return dict(zip(names, map(short, tails), strict=True))
-    return {name: short(name) for name in names}
 
 
 def _sensitivity(results: Results, names: dict[str, str]) -> Drawing:
@@ -113,21 +108,21 @@ def _validation(table: pd.DataFrame) -> Drawing:
 
 def _fit(table: pd.DataFrame) -> Drawing:
     groups = list(table.groupby("method", sort=False))
-    survey = groups[0][1]
-    places, named = np.arange(1, len(survey) + 1), len(survey) <= _NAMED_READINGS
+    readings = groups[0][1]
+    places, named = np.arange(1, len(readings) + 1), len(readings) <= _NAMED_READINGS
     drawing = Drawing(4.2 + 1.2 * named)
     values, misfits = drawing.panels(2, sharex=True, height_ratios=(3, 2))[:, 0]
-    values.plot(places, survey["observed"], "_", color="black", markersize=12, label="observed")
-    for axes, middle in ((values, survey["observed"]), (misfits, 0 * places)):
-        axes.errorbar(places, middle, 2 * survey["error"], linestyle="", color="0.75", elinewidth=3, zorder=1)
+    values.plot(places, readings["observed"], "_", color="black", markersize=12, label="observed")
+    for axes, middle in ((values, readings["observed"]), (misfits, 0 * places)):
+        axes.errorbar(places, middle, 2 * readings["error"], linestyle="", color="0.75", elinewidth=3, zorder=1)
     for shift, (method, rows) in zip(np.linspace(-0.2, 0.2, len(groups) + 2)[1:], groups, strict=False):
         values.plot(places + shift, rows["computed"], "o", markersize=3, label=method)
         misfits.plot(places + shift, rows["computed"] - rows["observed"], "o", markersize=3)
     values.set_ylabel("Displacement, m")
     misfits.set(ylabel="Computed less observed, m", xlabel="" if named else "Row of the survey")
     if named:
-        when = "date" if "date" in survey else "stage"
-        parts = survey[["gauge", "component", *[when] * (survey[when].nunique() > 1)]].to_numpy()
+        when = "date" if "date" in readings and readings["date"].notna().all() else "stage"
+        parts = readings[["gauge", "component", *[when] * (readings[when].nunique() > 1)]].to_numpy()
         misfits.set_xticks(places, [short(" ".join(row)) for row in parts], rotation=90, fontsize=7)
     legend(values)
     return drawing

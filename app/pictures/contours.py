@@ -39,7 +39,9 @@ def frame(axes: Axes, plane: Plane, colour: str = "0.15") -> None:
     axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
 
 
-def contour_row(row: Sequence[Axes], planes: Sequence[Plane], field: Field, shown: Sequence[Mask] = ()) -> None:
+def contour_row(
+    row: Sequence[Axes], planes: Sequence[Plane], field: Field, shown: Sequence[Mask] = (), bar_width: int | None = None
+) -> None:
     """One field on several planes, with one colour bar. `shown` says which of each plane's polygons count."""
     shown = shown or [np.ones(plane.polygons.n_cells, dtype=bool) for plane in planes]
     found = [_samples(plane, field, cells) for plane, cells in zip(planes, shown, strict=True)]
@@ -60,7 +62,7 @@ def contour_row(row: Sequence[Axes], planes: Sequence[Plane], field: Field, show
         )
         axes.set_title(f"{field.title}\n{extremes(axes, places, values, np.abs(levels).max())}")
         if axes is row[-1]:
-            bar = axes.figure.colorbar(filled, axes.inset_axes((1.03, 0, 0.025 * len(planes), 1)))
+            bar = axes.figure.colorbar(filled, axes.inset_axes((1.03, 0, 0.025 * (bar_width or len(planes)), 1)))
             bar.set_ticks(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 

@@ -30,7 +30,7 @@ def forecast(band: pd.DataFrame, fit: pd.DataFrame, final: Mapping[str, Mapping[
         axes.axhline(final[name]["median"], color="0.4", linestyle="--", linewidth=0.8)
         axes.set_title(f"{short(name)}: finally {number(final[name]['median'])} m")
         if "date" in fit:
-            read = fit[(fit["gauge"] == name) & (fit["component"] == "z")]
+            read = fit[(fit["gauge"] == name) & (fit["component"] == "z") & (fit["stage"] != "earthquake")]
             axes.plot(pd.to_datetime(read["date"]), -read["observed"], "o", color=COLOURS[1], markersize=2.5)
     return drawing
 

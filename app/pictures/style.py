@@ -101,15 +101,28 @@ class Picture:
     caption: str
     make: Callable[[], Drawing]
     reported: bool = True
+    heading: str = ""  # written on the figure itself, so that it stays with a copy
 
     def draw(self) -> Drawing:
         with styled():
-            return self.make()
+            drawing = self.make()
+            if self.heading:
+                drawing.suptitle(self.heading, x=0.005, ha="left", fontsize=8, fontweight="bold")
+            return drawing
 
 
 def short(name: str) -> str:
     name = " ".join("".join(letter if letter.isprintable() else " " for letter in name).split())
     return name if len(name) <= _LONGEST_NAME else f"{name[:12]}…{name[13 - _LONGEST_NAME :]}"
+
+
+def short_names(names: list[str]) -> dict[str, str]:
+    """The fewest last parts that tell dotted names apart."""
+    for count in range(1, 6):
+        tails = [".".join(name.split(".")[-count:]) for name in names]
+        if len(set(tails)) == len(names):
+            return dict(zip(names, map(short, tails), strict=True))
+    return {name: short(name) for name in names}
 
 
 def number(value: float) -> str:

@@ -7,6 +7,7 @@ from damwright.headlines.dam import slab_table
 from damwright.headlines.opening import opening_tables
 from damwright.headlines.table import Table, figure, place
 from damwright.headlines.water import flow
+from damwright.report.study_tables import back_analysis_tables, sweep_tables
 from damwright.results import Results
 
 _GAUGES = 60  # rows; gauges.csv has them all
@@ -56,7 +57,10 @@ _CONVENTIONS = {
         ),
     ),
     "back_analysis": (
-        ("Intervals", "95 %, for measurement error and any suite's spread: the model is taken as right"),
+        (
+            "Intervals",
+            "95 %, for the readings' errors, any suite's spread, and any errors of the model that are listed",
+        ),
     ),
     "calibration": (
         ("Laboratory tests", "Effective stress in kPa. Compression and contraction are positive. Pa is 101.325 kPa"),
@@ -79,6 +83,8 @@ def of_chapter(results: Results, chapter: str) -> list[Table]:
     made = {"Construction and loading": _static, "Earthquake": _seismic, "Permanent deformation": _permanent}
     made["Slab, joints and interfaces"] = _slab
     made["Seepage and the core"] = _seepage
+    made["Back-analysis"] = back_analysis_tables
+    made["Sweep"] = sweep_tables
     return [table for table in made.get(chapter, lambda _: ())(results) if table.rows]
 
 

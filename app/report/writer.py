@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from damwright.folder import FIGURES
+from damwright.headlines.table import which_dam
 from damwright.pictures.catalogue import CHAPTERS
 from damwright.pictures.child import Job, RenderError, render
 from damwright.pictures.fields import moments
@@ -46,6 +47,7 @@ def write(results: Results, stored: Path, folder: Path) -> list[str]:
         .get_template("report.html")
         .render(
             summary=results.summary,
+            which_dam=which_dam(results.summary),
             gaps=gaps,
             opening=tables.opening(results),
             material=results.documents.get(MATERIAL),

@@ -58,7 +58,8 @@ def test_every_shipped_case_and_every_example_in_the_docs_is_valid():
         "stages = [{ name = 'fill', fill_to = 9, date = 2020-01-31 }]",
         "monitoring = { files = ['a.csv', { file = 'b.csv' }], targets = ['a'], train_until = 2020-01-31T12:00:00 }",
         "[back_analysis]\nobservations = 'a.csv'\n[back_analysis.parameters]\nmaterials.rockfill.static.K = [1, 2]\n"
-        "b = { keys = ['dam.crest_width'], bounds = [1, 2] }",
+        "b = { keys = ['dam.crest_width'], bounds = [1, 2] }\n[back_analysis.spread]\ndam.crest_width = '5%'",
+        "[sweep.vary]\nearthquake.x.pga = [0.1, 0.2]\n[sweep.limits]\npermanent.max_settlement = { max = 1 }",
     ],
 )
 def test_what_a_run_accepts_the_schema_accepts(tmp_path, text):
@@ -94,11 +95,15 @@ def test_no_short_form_is_unknown_to_the_schema():
         return own.union(*map(reshaping, table.__subclasses__()))
 
     assert reshaping(Spec) == {
-        "BackAnalysis._join_dotted_keys",
+        "BackAnalysis._join_parameters",
+        "BackAnalysis._join_spreads",
         "Earthquake._check_azimuth",
         "GaugeSpec._from_date",
         "GaugeSpec._from_point",
         "MotionSpec._accept_switch",
         "ParameterSpec._from_bounds",
         "SeriesFile._from_path",
+        "Sweep._join_limits",
+        "Sweep._join_variables",
+        "VariableSpec._from_values",
     }

@@ -1,0 +1,1 @@
+"""Sweeps: a case run again with other values of any of its keys."""
