@@ -13,6 +13,7 @@ from damwright.readings import Readings
 from damwright.store import Store, key
 
 _LARGEST_FINER = 12_000  # cells: rather than pass this, a generated dam is compared with a coarser one
+_MESH_SCATTER = 0.5  # a third mesh would show another pattern of error
 
 
 def variations(readings: Readings) -> list[Variation]:
@@ -20,12 +21,15 @@ def variations(readings: Readings) -> list[Variation]:
     source, base = readings, None
     if (coarser := _coarser(readings)) is not None:
         # An effect need be known only roughly, so a large model's are found on its coarser copy.
-        source, base = coarser, Variation("cells and lifts twice as coarse", coarser, deviations=2.0)
+        source, base = (
+            coarser,
+            Variation("cells and lifts twice as coarse", coarser, deviations=2.0, scatter=_MESH_SCATTER),
+        )
     if "mesh" in survey.model_error:
-        found.append(base or Variation("cells and lifts twice as fine", _finer(readings)))
+        found.append(base or Variation("cells and lifts twice as fine", _finer(readings), scatter=_MESH_SCATTER))
     for held in survey.held:
         moved = replace(source, case=with_keys(readings.case, held.moved))
-        found.append(Variation(held.name, moved, STEP, base, key("held", list(held.moved.items()))))
+        found.append(Variation(held.name, moved, STEP, base, version=key("held", list(held.moved.items()))))
     return found
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from damwright.inputs.quantities import Array
-from damwright.inverse.fitting import UNIFORM_DEVIATION, Misfit, minimise, robust_errors
+from damwright.inverse.fitting import UNIFORM_DEVIATION, minimise, robust_errors
 from damwright.inverse.forward import Forward
 
 _DIFFERENCE = 0.02  # of each parameter's range: well above the solvers' tolerances
@@ -25,26 +25,26 @@ class Tangent:
     noise: Array
 
     @property
-    def growth(self) -> Array:
+    def _growth(self) -> Array:
         """The slopes of the logarithm of the readings' common size."""
         weighted = self.readings / self.noise**2
         rates = weighted @ self.slopes / (weighted @ self.readings + 1e-300)
         return np.asarray(rates if np.abs(rates).max() < _FASTEST else 0 * rates)
 
     def __call__(self, points: Array) -> Array:
-        steps, growth = points - self.point, self.growth
+        steps, growth = points - self.point, self._growth
         pattern = self.readings + steps @ (self.slopes - np.outer(self.readings, growth)).T
         return np.asarray(np.exp(steps @ growth)[:, None] * pattern)
 
     def through(self, point: Array, readings: Array) -> "Tangent":
         """With the least change of its slopes that takes it through another run."""
         step = point - self.point
-        miss = (readings - self(point[None])[0]) / np.exp(step @ self.growth)
+        miss = (readings - self(point[None])[0]) / np.exp(step @ self._growth)
         return replace(self, slopes=self.slopes + np.outer(miss, step) / (step @ step))
 
     def moved(self, point: Array, readings: Array) -> "Tangent":
         """To a run that it goes through."""
-        step, growth = point - self.point, self.growth
+        step, growth = point - self.point, self._growth
         own = np.exp(step @ growth) * (self.slopes - np.outer(self.readings, growth))
         return Tangent(point, readings, own + np.outer(readings, growth), self.noise)
 
@@ -71,7 +71,7 @@ def descend(forward: Forward, starts: Array, most_runs: int) -> Tangent:
                 reach = length / 2
                 continue
             tangent = tangent.through(trial, readings)
-            before, after = _misfit(forward, tangent, errors).squares(np.array([tangent.point, trial]))
+            before, after = forward.misfit(tangent, errors).squares(np.array([tangent.point, trial]))
             if after < before:
                 tangent = tangent.moved(trial, readings)
             gain = (before - after) / expected
@@ -97,13 +97,9 @@ def _differences(forward: Forward, point: Array, readings: Array) -> Array:
     return np.asarray((found - readings).T / steps.diagonal())
 
 
-def _misfit(forward: Forward, tangent: Tangent, errors: Array) -> Misfit:
-    return Misfit(tangent, forward.observed, lambda residuals: residuals / errors, forward.priors)
-
-
 def _step(forward: Forward, tangent: Tangent, errors: Array, reach: float) -> tuple[Array, float]:
     """The next point, and the fall in chi-squared that is expected there."""
-    misfit = _misfit(forward, tangent, errors)
+    misfit = forward.misfit(tangent, errors)
 
     def damped(points: Array) -> Array:  # so that a parameter that hardly matters stays where it is
         return np.hstack([misfit(points), (points - tangent.point) / UNIFORM_DEVIATION])

@@ -36,7 +36,7 @@ def _rms(values: Array) -> float:
 def _misfit(forward: Forward, fits: Fits, findings: Findings) -> None:
     fit, observed = fits.narrow, forward.observed
     computed = fit.misfit.model(fit.points)[0]
-    misfit = fit.misfit_size * forward.known_errors(computed).amplitude
+    misfit = fit.misfit_size * forward.known_errors(computed).amplitude(computed)
     factor = _rms((np.hypot(misfit, forward.errors) / forward.errors)[fits.kept])
     correlation = fit.likelihood.whitening.correlation if fit.misfit_size else None
     findings.summary["error_factor"] = factor
@@ -140,7 +140,7 @@ def _next_gauges(forward: Forward, fits: Fits, findings: Findings) -> None:
     plain = replace(fit.likelihood, patterns=patterns[:count, :0])
     priors = np.pad(fit.jacobian[count:], ((0, 0), (0, patterns.shape[1])))
     jacobian = np.vstack([plain.standardised(rows[:count].T).T, priors])
-    misfit = fit.misfit_size * np.sqrt((outputs**2 + np.mean(forward.observed**2)) / 2)
+    misfit = fit.misfit_size * forward.known_errors(outputs[:count]).amplitude(outputs)
     candidates = (rows / np.hypot(np.median(forward.errors), misfit)[:, None])[others]
     for row, factors in resolution.most_telling(jacobian, np.nan_to_num(candidates), _NEXT_GAUGES, len(fit.best)):
         advice = {"reading": problem.label(others[row]), "narrows_to": forward.space.named(factors)}

@@ -22,6 +22,10 @@ from damwright.inverse.search import search
 _POOR_FIT = 3.0  # standard deviations
 
 
+def _hull(ends: Array, others: Array) -> Array:
+    return np.array([np.minimum(ends[0], others[0]), np.maximum(ends[1], others[1])])
+
+
 class Estimates:
     def __init__(self, forward: Forward, findings: Findings) -> None:
         self.forward = forward
@@ -48,25 +52,34 @@ class Estimates:
 
     def least_squares(self) -> None:
         narrow, wide = self.fits.narrow, self.fits.wide
-        details = self._intervals(narrow.best, self._linearised(narrow), self._linearised(wide))
+        ends = self._linearised(narrow, cautious=False), self._linearised(wide, cautious=wide is not narrow)
+        details = self._intervals(narrow.best, *ends)
         details["correlations"] = self._correlations(fitting.covariance(narrow.jacobian))
-        self._record("least-squares", self._sound(narrow.best), details)
+        self._record("least-squares", self._sound(narrow.best, AS_GOOD), details)
 
-    def _sound(self, point: Array) -> Array:
-        """The values at a point; or, if the surrogate flattered that point, those of the best run."""
-        if self.forward.problem.cheap:
-            return self.space.values(point)
-        fit, readings = self.fits.narrow, self.forward.readings(point[None])
-        points, squares = real_squares(self.forward, fit)
-        [own] = replace(fit.misfit, model=lambda _: readings).squares(point[None])
-        return self.space.values(point if own <= squares.min() + 2 * AS_GOOD else points[squares.argmin()])
+    def _sound(self, point: Array, tolerance: float) -> Array:
+        """The values at a point; or, if the surrogate flattered it, those of the nearest run that fits well.
 
-    def _linearised(self, fit: Fit) -> Array:
-        """The ends (2, parameters) of the 95 % intervals. Student's t allows for a misfit whose size was inferred."""
+        A run fits well if its chi-squared is within `tolerance` of the best run's.
+        """
+        if not self.forward.problem.cheap:
+            self.forward.readings(point[None])
+            points, squares = real_squares(self.forward, self.fits.narrow)
+            good = points[squares <= squares.min() + tolerance]
+            point = good[np.linalg.norm(good - point, axis=1).argmin()]
+        return self.space.values(point)
+
+    def _linearised(self, fit: Fit, cautious: bool) -> Array:
+        """The ends (2, parameters) of the 95 % intervals. Student's t allows for a misfit whose size was inferred.
+
+        They are linearised in the values and, if `cautious`, in their logarithms too.
+        """
         freedom = max(len(self.forward.gauges) - len(self.space), 3)
         factor = student.ppf(0.975, freedom) if fit.misfit_size else fitting.WIDTH_95 / 2
-        half = factor * fitting.deviations(fit.jacobian, bounded=False)
-        return np.array([fit.best - half, fit.best + half])
+        reach = np.outer([-factor, factor], fitting.deviations(fit.jacobian, bounded=False))
+        values = self.space.values(fit.best) + reach * fitting.slopes(self.space.values, fit.best).diagonal()
+        ends = self.space.points(values.clip(self.space.low, self.space.high))
+        return _hull(ends, fit.best + reach) if cautious else ends
 
     def posterior(self) -> None:
         fits, forward = self.fits, self.forward
@@ -93,7 +106,7 @@ class Estimates:
             "autocorrelation_steps": slowest.autocorrelation,
             "effective_samples": slowest.effective_samples,
         }
-        self._record("posterior", self._sound(posterior.centre(fits.narrow, narrow.points)), details)
+        self._record("posterior", self._sound(posterior.centre(fits.narrow, narrow.points), 4 * AS_GOOD), details)
         self.findings.tables["posterior"] = pd.DataFrame(samples, columns=self.space.names)
         if not slowest.converged:
             self.findings.failures.append(
@@ -135,8 +148,7 @@ class Estimates:
 
     def _intervals(self, centre: Array, narrow: Array, wide: Array) -> dict[str, Any]:
         """From the ends (2, parameters) without and with the model's error. The wide are made to hold the narrow."""
-        both = np.array([np.minimum(narrow[0], wide[0]), np.maximum(narrow[1], wide[1])])
-        both = centre + np.array([[-1], [1]]) * np.hypot(both - centre, self._scatter)
+        both = centre + np.array([[-1], [1]]) * np.hypot(_hull(narrow, wide) - centre, self._scatter)
         ends = {"intervals": both, "reading_intervals": narrow}
         return {key: self.space.named(self.space.values(each.clip(0, 1)).T) for key, each in ends.items()}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from damwright.inputs.quantities import Array, Mask
-from damwright.inverse.fitting import UNIFORM_DEVIATION, Misfit, minimise, slopes
+from damwright.inverse.fitting import UNIFORM_DEVIATION, Misfit, minimise, robust_errors, slopes
 from damwright.inverse.forward import Forward
 from damwright.inverse.likelihood import SIZES, Errors, Likelihood, infer
 from damwright.inverse.model_error import ModelError
@@ -14,6 +14,8 @@ from damwright.inverse.space import Model
 from damwright.inverse.suspects import Suspect, find_suspects
 
 AT_BOUND = 0.005  # of the range
+_REWEIGHTINGS = 5
+_FAULT = 0.2  # the intervals allow a doubtful gauge to read wrong by this share
 AS_GOOD = 0.5  # fits whose chi-squared differ by less than this
 
 
@@ -50,6 +52,7 @@ class Fit:
 class Fits:
     narrow: Fit  # from the readings alone, on the model as it is
     wide: Fit  # allowing for the model's own error; the same as `narrow` if none is known
+    robust_point: Array
     suspects: list[Suspect]
     kept: Mask  # the readings that are fitted
     model_error: ModelError
@@ -59,26 +62,41 @@ class Fits:
 
 
 def fit_all(forward: Forward, model: Model, all_outputs: Model, start: Array, error: ModelError) -> Fits:
-    """`start` is a good fit, that no outlier has pulled far."""
+    """Gauges are judged at a fit near `start` that no outlier can pull far."""
+    start = robust_point(forward, model, start)
     patterns = error.patterns[: len(forward.observed)]
     [computed] = model(start[None])
     errors = forward.known_errors(computed)
-    suspects = find_suspects(errors, computed - forward.observed, np.hstack([_free(model, start), patterns]))
+    loose = replace(errors, noise=np.hypot(errors.noise, error.scatter[: len(computed)]))
+    suspects, doubted = find_suspects(loose, computed - forward.observed, np.hstack([_free(model, start), patterns]))
     if not forward.settings.keep_suspects:
         for suspect in suspects:
             errors = errors.without(suspect.readings)
 
-    narrow = _fit(forward, model, start, errors, patterns[:, :0])
-    best, *rivals = narrow.misfit.fits(narrow.best, forward.random("starts"), _tolerance(forward))
-    if narrow.misfit.squares(best[None]) < narrow.misfit.squares(narrow.points) - AS_GOOD:
-        narrow = _fit(forward, model, best, errors, patterns[:, :0])
-        best = narrow.best
-    narrow = replace(narrow, points=np.array([best, *rivals]))
+    narrow = _with_rivals(forward, model, start, errors, patterns[:, :0])
     wide = narrow
     if patterns.size:
-        wide = _fit(forward, model, best, errors, patterns)
-        wide = replace(wide, points=np.array([wide.best, *(minimise(wide.misfit, each, 1e-5) for each in rivals)]))
-    return Fits(narrow, wide, suspects, errors.kept, error, all_outputs)
+        faults = [_FAULT * computed * np.isin(np.arange(len(computed)), each.readings) for each in doubted]
+        patterns = np.column_stack([patterns, *faults])
+        wide = _with_rivals(forward, model, narrow.best, replace(loose, kept=errors.kept), patterns)
+    return Fits(narrow, wide, start, suspects, errors.kept, error, all_outputs)
+
+
+def robust_point(forward: Forward, model: Model, point: Array) -> Array:
+    """By reweighted least squares."""
+    for _ in range(_REWEIGHTINGS):
+        errors = robust_errors(model(point[None])[0] - forward.observed, forward.errors)
+        point = minimise(forward.misfit(model, errors), point, 1e-4)
+    return point
+
+
+def _with_rivals(forward: Forward, model: Model, start: Array, errors: Errors, patterns: Array) -> Fit:
+    fit = _fit(forward, model, start, errors, patterns)
+    points = fit.misfit.fits(fit.best, forward.random("starts"), _tolerance(forward))
+    if fit.misfit.squares(points)[0] < fit.misfit.squares(fit.points)[0] - AS_GOOD:
+        fit = _fit(forward, model, points[0], errors, patterns)
+        points[0] = fit.best
+    return replace(fit, points=points)
 
 
 def _tolerance(forward: Forward) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from damwright.inputs.errors import ConvergenceError
 from damwright.inputs.quantities import Array
 from damwright.inverse import designs
-from damwright.inverse.fitting import Priors
+from damwright.inverse.fitting import Misfit, Priors
 from damwright.inverse.likelihood import Errors
 from damwright.inverse.patterns import Samples
 from damwright.inverse.problem import Problem, check_priors
@@ -60,17 +60,22 @@ class Forward:
             return cheap(values)
         return self.runs.unrecorded(values) if cheap else self.runs(values)[:, : len(self.observed)]
 
+    def misfit(self, model: Model, errors: Array) -> Misfit:
+        """For independent errors."""
+        return Misfit(model, self.observed, lambda residuals: residuals / errors, self.priors)
+
     def known_errors(self, computed: Array) -> Errors:
-        """The misfit of a reading is taken to grow half with its own size, and half with that of them all."""
         problem, count = self.problem, len(self.observed)
         numbers = {name: number for number, name in enumerate(self.gauges)}
         gauge = np.array([numbers[problem.gauge(reading)] for reading in range(count)])
         series: dict[Hashable, list[int]] = defaultdict(list)
         for reading in range(count):
             series[gauge[reading], problem.series[reading] if len(problem.series) else None].append(reading)
-        amplitude = np.sqrt((computed**2 + np.mean(self.observed**2)) / 2)
+        typical = float(np.sqrt(np.mean(self.observed**2)))
         times = np.array(problem.times if len(problem.times) else range(count), dtype=float)
-        return Errors(self.errors, amplitude, gauge, [*map(np.array, series.values())], times, np.ones(count, bool))
+        return Errors(
+            self.errors, computed, typical, gauge, [*map(np.array, series.values())], times, np.ones(count, bool)
+        )
 
     @cached_property
     def sets(self) -> dict[str, Samples]:

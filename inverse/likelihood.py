@@ -11,6 +11,7 @@ The factors are integrated out exactly, and the misfit's size on a grid.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,9 +22,18 @@ from damwright.inputs.quantities import Array, Indices, Mask
 # The misfit over a reading's amplitude. Before the readings are seen it is as likely to be 0 as not.
 SIZES = np.append(0.0, np.geomspace(5e-4, 2.0, 32))
 LOG_PRIOR = np.log(np.append(0.5, np.full(len(SIZES) - 1, 0.5 / (len(SIZES) - 1))))
-# Two readings of a series correlate by exp(-decay * their distance in time over the series' length).
-DECAYS = (0.03, 0.3, 2.0, 15.0, 1e6)
 _NEGLIGIBLE = 12.0  # a size that is this much less probable than the best, in logarithms, is dropped
+
+
+class Shape(NamedTuple):
+    """Of the misfit along one series."""
+
+    decay: float  # two readings correlate by exp(-decay * their distance in time over the series' length)
+    scale_share: float  # of its variance, which is in proportion to the reading; the rest is an offset
+
+
+_INDEPENDENT = Shape(1e6, 0.5)
+_PERSISTENT = (*(Shape(decay, 0.5) for decay in (15, 2, 0.3, 0.03)), Shape(0.003, 1.0), Shape(0.003, 0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +41,16 @@ class Errors:
     """What is known of the errors of the readings."""
 
     noise: Array  # (readings,): standard deviations
-    amplitude: Array  # (readings,): what the misfit is proportional to
+    computed: Array  # (readings,)
+    typical: float  # the RMS of the readings
     gauge: Indices  # (readings,): the number of each one's gauge
     series: list[Indices]  # the readings of one quantity at one gauge
     times: Array
     kept: Mask  # the readings that are fitted
+
+    def amplitude(self, computed: Array) -> Array:
+        """The standard deviation of a misfit of size 1, if half its variance is a wrong scale and half an offset."""
+        return np.asarray(np.sqrt((computed**2 + self.typical**2) / 2))
 
     def without(self, readings: Indices) -> "Errors":
         kept = self.kept.copy()
@@ -55,7 +70,7 @@ class Whitening:
     correlation: float | None  # of the misfit of two successive readings: the median over all series
 
     @classmethod
-    def of(cls, errors: Errors, decay: float) -> "Whitening":
+    def of(cls, errors: Errors, shape: Shape) -> "Whitening":
         count = len(errors.noise)
         gains = np.zeros(count)
         entries: list[tuple[Array, Indices, Indices]] = []
@@ -63,11 +78,12 @@ class Whitening:
         for series in errors.series:
             rows = series[errors.kept[series]]
             times = errors.times[rows] / (np.ptp(errors.times[series]) or 1.0)
-            correlation = np.exp(-decay * np.abs(times[:, None] - times))
-            scale = errors.amplitude[rows] / errors.noise[rows]
-            gains[rows], axes = np.linalg.eigh(correlation * np.outer(scale, scale))
+            correlation = np.exp(-shape.decay * np.abs(times[:, None] - times))
+            scales = np.outer(errors.computed[rows], errors.computed[rows])
+            sizes = shape.scale_share * scales + (1 - shape.scale_share) * errors.typical**2
+            gains[rows], axes = np.linalg.eigh(correlation * sizes / np.outer(errors.noise[rows], errors.noise[rows]))
             entries.append(((axes.T / errors.noise[rows]).ravel(), rows.repeat(len(rows)), np.tile(rows, len(rows))))
-            successive += np.exp(-decay * np.diff(np.sort(times))).tolist()
+            successive += np.exp(-shape.decay * np.diff(np.sort(times))).tolist()
         values, down, across = (np.concatenate(part) for part in zip(*entries, strict=True))
         matrix = sparse.csr_array((values, (down, across)), shape=(count, count))
         dense = count < 100 or matrix.nnz > count**2 / 20
@@ -140,12 +156,12 @@ class Likelihood:
 
 
 def infer(errors: Errors, residuals: Array, free: Array, patterns: Array) -> Likelihood:
-    """The likelihood with the most probable correlation, and with the probable sizes: their median first.
+    """The likelihood with the most probable shape of misfit, and with the probable sizes: their median first.
 
     `free` (readings, parameters) is what a standard deviation of each parameter's prior does to the readings.
     """
     every = np.arange(len(SIZES))
-    whitenings = [Whitening.of(errors, decay) for decay in possible_decays(errors)]
+    whitenings = [Whitening.of(errors, shape) for shape in possible_shapes(errors)]
     evidence = np.array(
         [Likelihood(each, np.hstack([free, patterns]), every).log_joint(residuals[None])[0] for each in whitenings]
     )
@@ -156,5 +172,6 @@ def infer(errors: Errors, residuals: Array, free: Array, patterns: Array) -> Lik
     return Likelihood(whitenings[best], patterns, np.append(median, others))
 
 
-def possible_decays(errors: Errors) -> tuple[float, ...]:
-    return DECAYS if any(len(series) > 1 for series in errors.series) else DECAYS[-1:]
+def possible_shapes(errors: Errors) -> tuple[Shape, ...]:
+    repeated = any(len(series) > 1 for series in errors.series)
+    return (_INDEPENDENT, *_PERSISTENT) if repeated else (_INDEPENDENT,)

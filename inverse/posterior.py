@@ -91,6 +91,6 @@ def centre(fit: Fit, points: Array) -> Array:
             return np.hstack([fit.misfit(trial), (trial - median) / (leeway * spread)])
 
         point = minimise(tethered, point)
-        if fit.misfit.squares(point[None])[0] <= fit.misfit.squares(fit.points)[0] + AS_GOOD:
+        if fit.misfit.squares(point[None])[0] <= fit.misfit.squares(fit.points)[0] + 2 * AS_GOOD:
             return point
     return fit.best

@@ -21,12 +21,12 @@ _WIDENING, _MOST_WIDENING = 1.15, 2.0
 _CONCESSION = 0.04
 
 
-def refine(forward: Forward, start: Array, growth: Array, error: ModelError, most_runs: int) -> Fits:
+def refine(forward: Forward, start: Array, error: ModelError, most_runs: int) -> Fits:
     """The fits allow for the surrogate's error on the last third of the batches, as it was before it had seen them."""
 
     def refitted(point: Array) -> Fits:
         values, outputs = forward.runs.samples()
-        surrogate = Surrogate(forward.log_space.points(values), outputs, forward.errors, growth)
+        surrogate = Surrogate(forward.log_space.points(values), outputs, forward.errors)
         return fit_all(forward, surrogate, surrogate.all_outputs, point, error)
 
     random = forward.random("refinement")
@@ -35,7 +35,7 @@ def refine(forward: Forward, start: Array, growth: Array, error: ModelError, mos
     while len(forward.runs) + _BATCH <= most_runs:
         batch = _batch(forward, fits, random)
         misses.append(forward.readings(batch) - fits.narrow.misfit.model(batch))
-        earlier, fits = fits, refitted(fits.narrow.best)
+        earlier, fits = fits, refitted(fits.robust_point)
         recent = np.array(misses[-max(2, len(misses) // 3) :])
         near, far = _patterns(recent[:, :2]), _patterns(recent[:, 1:3])
         if len(misses) < 2 or not (near.size and far.size):
@@ -53,7 +53,7 @@ def refine(forward: Forward, start: Array, growth: Array, error: ModelError, mos
 
 
 def _batch(forward: Forward, fits: Fits, random: np.random.Generator) -> Array:
-    """The best fit; a rival or a plausible fit; one that the model's error makes plausible; and a scout.
+    """The best fit; a rival or a plausible fit; the same given the model's error; and a scout.
 
     Among the candidates for each, the one farthest from all runs is the hardest test.
     """
@@ -61,7 +61,7 @@ def _batch(forward: Forward, fits: Fits, random: np.random.Generator) -> Array:
     chosen = [fits.narrow.best]
     for candidates in (
         np.vstack([fits.narrow.points, _draws(fits.narrow, 1.0, random)]),
-        _draws(fits.wide, 1.0, random),
+        np.vstack([fits.wide.points, fits.robust_point, _draws(fits.wide, 1.0, random)]),
         _draws(fits.wide, _SCOUTING, random),
     ):
         chosen.append(candidates[cdist(candidates, np.vstack([known, *chosen])).min(axis=1).argmax()])

@@ -26,6 +26,6 @@ class StudySettings(BatchSettings):
     training: Annotated[SampleCount, Field(ge=8)] | None = None  # 22.5 k, and at least 30
     validation: SampleCount | None = None  # 1.5 k, and at least 6
     test: SampleCount = 3
-    max_runs: Annotated[SampleCount, Field(ge=8)] | None = None  # of the search and the surrogate: 40 (k + 2)
+    max_runs: Annotated[SampleCount, Field(ge=8)] | None = None  # of the search and the surrogate: 50 (k + 2)
     max_steps: Annotated[int, Field(ge=50, le=500_000)] = 50_000  # of the posterior's chain
     keep_suspects: bool = False  # fit every reading, even those that disagree with the rest

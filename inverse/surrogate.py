@@ -11,21 +11,25 @@ _SMOOTHING = 1e-7  # runs closer than its cube root are averaged, since solvers'
 _LEAST_STRETCH = 0.05
 
 
+def _slopes(points: Array, values: Array) -> Array:
+    return np.asarray(np.linalg.lstsq(points - points.mean(axis=0), values - values.mean(axis=0))[0])
+
+
 class Surrogate:
     """A `Model` of the readings, which are the first outputs. `all_outputs` models the rest as well.
 
     It is a cubic polyharmonic spline, which goes on straight beyond its runs. It models what is left of the outputs
-    after a common factor exp(point . `growth`) is taken out.
+    after their common size, which in a dam follows a power of the moduli, is taken out.
     """
 
-    def __init__(self, points: Array, outputs: Array, errors: Array, growth: Array | None = None) -> None:
+    def __init__(self, points: Array, outputs: Array, errors: Array) -> None:
         self._points = points
-        self._growth = np.zeros(points.shape[1]) if growth is None else growth
+        sizes = np.hypot(np.linalg.norm(outputs[:, : len(errors)] / errors, axis=1), 1.0)
+        self._growth = _slopes(points, np.log(sizes))
         self._rest = outputs / self._factor(points)
         readings = self._rest[:, : len(errors)]
         # A parameter that matters little also bends the readings little, so distances along it count for less.
-        trend = np.linalg.lstsq(points - points.mean(axis=0), (readings - readings.mean(axis=0)) / errors)[0]
-        stretch = np.sqrt(np.linalg.norm(trend, axis=1)) + 1e-300
+        stretch = np.sqrt(np.linalg.norm(_slopes(points, readings / errors), axis=1)) + 1e-300
         self._stretch = (stretch / stretch.max()).clip(min=_LEAST_STRETCH)
         self._readings = self._spline(readings)
 

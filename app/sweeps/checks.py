@@ -27,7 +27,7 @@ def check_sweep(sweep: Sweep, case: Case, model: Model, parameters: list[Paramet
     for variable in varied:
         _check_variable(variable, case, model)
     for run in runs(sweep, varied, None):
-        with _blamed("sweep.vary", ", ".join(f"{name} = {shown(level)}" for name, level in run.levels.items())):
+        with _blamed("sweep.vary", ", ".join(f"{name} = {_short(level)}" for name, level in run.levels.items())):
             with_keys(case, run.changes)
     _check_limits(sweep, model)
     return len(runs(sweep, variables(sweep, case, parameters), None))
@@ -41,12 +41,16 @@ def _check_variable(variable: Variable, case: Case, model: Model) -> None:
     if variable.listed and all(isinstance(level, int | float) for level in levels) and len(levels) > _BUILT:
         levels = [min(levels), max(levels)]
     for level in levels:
-        with _blamed(place, shown(level)):
+        with _blamed(place, _short(level)):
             build(with_keys(case, variable.changes(level)), like=model)
 
 
+def _short(level: object) -> str:
+    return f"{level:.4g}" if isinstance(level, float) else str(shown(level))
+
+
 @contextmanager
-def _blamed(place: str, values: object) -> Iterator[None]:
+def _blamed(place: str, values: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -12,7 +12,7 @@ from damwright import examples
 from damwright.monitoring import lstm
 
 RUN_BY_OTHER_TESTS = {"calibration", "construction-back-analysis", "creep-back-analysis", "section", "tutorial"}
-RUN_BY_OTHER_TESTS |= {"zipingpu", "zipingpu-back-analysis"}
+RUN_BY_OTHER_TESTS |= {"zipingpu", "zipingpu-back-analysis", "malutang"}
 
 
 @pytest.fixture(scope="module")

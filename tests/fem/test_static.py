@@ -3,6 +3,7 @@ import pytest
 from builders import ROCKFILL, box, case_of, linear, reading, small_dam
 
 import damwright
+from damwright.fem import static
 from damwright.fem.static_laws import DuncanChangEB
 from damwright.verification.laws import cube
 
@@ -146,3 +147,27 @@ def test_gauges_inside_lifts_of_several_rows_follow_the_closed_form(tmp_path):
 def test_one_large_step_is_divided_until_it_is_accurate(tmp_path):
     axial, _ = cube(tmp_path, DuncanChangEB(**GRAVEL), 500, [0.95 * 2069.6], steps=1)
     assert axial == pytest.approx(0.039698, rel=0.01)
+
+
+def test_results_do_not_jump_where_a_step_begins_to_be_cut(tmp_path, monkeypatch):
+    tables = small_dam(cell_size=10)
+    del tables["earthquake"]
+    tables["stages"][-1] |= {"reservoir": 58, "steps": 4}
+    case, solves, midpoint = case_of(tmp_path, tables), [], static._Increment._midpoint
+    monkeypatch.setattr(static._Increment, "_midpoint", lambda *a, **k: solves.append(1) or midpoint(*a, **k))
+
+    def solved(modulus):
+        solves.clear()
+        found = damwright.run(case.changed({"materials.rockfill.static.K": modulus})).stage("impound")["displacement"]
+        return len(solves), found
+
+    low, high = 500.0, 2000.0
+    below, above = solved(low), solved(high)
+    assert below[0] != above[0]
+    for _ in range(16):
+        middle = solved(modulus := (low + high) / 2)
+        if middle[0] == below[0]:
+            low, below = modulus, middle
+        else:
+            high, above = modulus, middle
+    assert np.abs(above[1] - below[1]).max() < 3 * (high / low - 1) * np.abs(below[1]).max()

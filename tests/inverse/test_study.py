@@ -81,7 +81,7 @@ def test_two_answers_that_fit_alike_are_both_found(cheap):
 def test_an_outlier_is_named_and_a_quick_function_may_fail():
     observed = creep(np.array([1.2, 1.4])) * [1, 1, 1, -1, 1, 1, 1, 1]
     found = study(Problem(lambda p: creep(p) if p[0] < 1.9 else 1 / 0, BOUNDS, observed, 0, True), "least-squares")
-    assert "The worst is output 3" in found.notices[0]
+    assert found.summary["suspect_gauges"] == ["output 3"]
     assert found.summary["failed_runs"]
 
 
