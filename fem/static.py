@@ -28,6 +28,10 @@ from damwright.inputs.schema import Spec
 # New cells start from a guess, so a lift's always differ, and the number of lifts is the user's choice.
 _STEP_ERROR_LIMIT = 0.01
 _LIFT_ERROR_LIMIT = 1.0
+# A lift is solved again, with moduli moved a share of the way to those of its true midpoint, while its strain energy
+# with those would differ by more than the limit. Otherwise a fill with a low Poisson's ratio swings between loading
+# and unloading from lift to lift.
+_MISMATCH_LIMIT, _RELAXATION, _CORRECTIONS = 0.05, 0.25, 20
 _PREDICTED = 1e-5  # the tolerance of a step's first solution, which only gives the moduli for its second
 _FRAMES = 30
 _RELIEF = 0.05  # the fall of s1 at which soaked fill has its unloading moduli in full
@@ -151,7 +155,7 @@ class _Increment:
             target = load - (parts.left - part) * (load - before)
             try:
                 after, moved, difference = self._midpoint(
-                    current, target, guess, step.days * part, flooded * part, patient=parts.smallest
+                    current, target, guess, step.days * part, flooded * part, bool(born.any()), parts.smallest
                 )
             except ConvergenceError as error:
                 if parts.smallest:
@@ -176,9 +180,10 @@ class _Increment:
         return replace(current, saturation=water.saturation, soaked=state.soaked + flooded)
 
     def _midpoint(
-        self, state: State, load: Array, guess: Array | float, days: float, flooded: Array, patient: bool
+        self, state: State, load: Array, guess: Array | float, days: float, flooded: Array, lift: bool, patient: bool
     ) -> tuple[State, Array, float]:
         """The stresses under a load, the movement (dofs,), and how far that is from the first solution's."""
+        settings = self.settings
         unbalanced, links, present = (
             load - self._resistance(state),
             self.links,
@@ -190,32 +195,41 @@ class _Increment:
         _, relief, force = self._free_strain(state, state.stress + guess, moduli, days, flooded)
         first = self.structure.displacement(moduli, springs, unbalanced + force, _PREDICTED)
         change, slip = tensors.elastic_stress(moduli, self.elements.strain(first)) - relief, links.gaps(first) * present
-        moduli = self._moduli(state, state.stress + change / 2, flooded)
+        midway = state.stress + change / 2
+        moduli = self._moduli(state, midway, flooded)
         shear = links.tangent_shear(state.gap, state.traction, slip, springs * slip)
-        creep, relief, force = self._free_strain(state, state.stress + change / 2, moduli, days, flooded)
-        solver = Redistribution(
-            self.structure,
-            self.materials,
-            moduli,
-            present[:, 0],
-            shear,
-            state.stress - relief,
-            state.gap,
-            state.traction,
-        )
-        found = solver.solve(unbalanced + force, slip, self.settings.tolerance, self.settings.max_iterations, patient)
+        for _ in range(_CORRECTIONS):
+            creep, relief, force = self._free_strain(state, midway, moduli, days, flooded)
+            start = state.stress - relief, state.gap, state.traction
+            solver = Redistribution(self.structure, self.materials, moduli, present[:, 0], shear, *start)
+            found = solver.solve(unbalanced + force, slip, settings.tolerance, settings.max_iterations, patient)
+            corrected = self._corrected(state, found.stress, moduli, flooded) if lift else None
+            if corrected is None:
+                break
+            moduli = corrected
         after = replace(
             state,
             stress=found.stress,
             past_loading=np.maximum(state.past_loading, self.materials.loading(found.stress)),
             past_major=np.maximum(state.past_major, tensors.principal(found.stress)[0]),
             yielded=found.yielded,
-            bending=state.bending + self.elements.bending_force(moduli, found.movement),
+            bending=state.bending + self.elements.bending_force(solver.moduli, found.movement),
             gap=found.gap,
             traction=found.traction,
             creep=state.creep + creep,
         )
         return after, found.movement, float(np.abs(found.movement - first).max())
+
+    def _corrected(self, state: State, stress: Array, used: Array, flooded: Array) -> Array | None:
+        """Better moduli for a step that ended at `stress`; None if those `used` will do."""
+        true = self._moduli(state, (state.stress + stress) / 2, flooded)
+        change = (stress - state.stress)[state.active]
+        squares = np.array([tensors.mean_stress(change) ** 2, tensors.deviator_stress(change) ** 2 / 3])
+        squares *= self.mesh.volumes[state.active]
+        energy, true_energy = (squares / moduli[:, state.active] for moduli in (used, true))
+        excess = np.abs(true_energy - energy).sum() / (_MISMATCH_LIMIT * energy.sum() + 1e-300) - 1
+        share = min(2 * excess, _RELAXATION)  # which starts from nothing, so that results do not jump
+        return np.asarray(used ** (1 - share) * true**share) if excess > 0 else None
 
     def _moduli(self, state: State, stress: Array, flooded: Array) -> Array:
         """Soaked fill also unloads when s1 falls, or wetting would soften its rebound from buoyancy."""

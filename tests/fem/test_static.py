@@ -171,3 +171,13 @@ def test_results_do_not_jump_where_a_step_begins_to_be_cut(tmp_path, monkeypatch
         else:
             high, above = modulus, middle
     assert np.abs(above[1] - below[1]).max() < 3 * (high / low - 1) * np.abs(below[1]).max()
+
+
+@pytest.mark.parametrize("bulk", [170, 220, 280])
+def test_a_fill_with_a_low_poissons_ratio_settles_alike_in_few_lifts_and_in_many(tmp_path, bulk):
+    tables = small_dam(cell_size=5, lifts=12)
+    del tables["earthquake"], tables["stages"][1:]
+    tables["materials"]["rockfill"]["static"] = ROCKFILL | dict(K=1900, n=0.4, Kur=2600, Kb=bulk, m=0.15)
+    case = case_of(tmp_path, tables)
+    few, many = (reading(damwright.run(case.changed({"stages.fill.lifts": n})), "z30", "fill") for n in (12, 48))
+    assert few == pytest.approx(many, rel=0.03)
