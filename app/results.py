@@ -35,6 +35,7 @@ TEXT_COLUMNS = (
     "file",
     "column",
     "text",
+    "unit",
 )
 TIME_COLUMNS = ("time", "raised", "last")
 _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")  # what a spreadsheet would run, and the apostrophe that stops it

@@ -141,7 +141,8 @@ def _next_gauges(forward: Forward, fits: Fits, findings: Findings) -> None:
     priors = np.pad(fit.jacobian[count:], ((0, 0), (0, patterns.shape[1])))
     jacobian = np.vstack([plain.standardised(rows[:count].T).T, priors])
     misfit = fit.misfit_size * forward.known_errors(outputs[:count]).amplitude(outputs)
-    candidates = (rows / np.hypot(np.median(forward.errors), misfit)[:, None])[others]
+    variances = np.median(forward.errors) ** 2 + misfit**2 + (fits.model_error.scatter**2).sum(axis=1)
+    candidates = (rows / np.sqrt(variances)[:, None])[others]
     for row, factors in resolution.most_telling(jacobian, np.nan_to_num(candidates), _NEXT_GAUGES, len(fit.best)):
         advice = {"reading": problem.label(others[row]), "narrows_to": forward.space.named(factors)}
         findings.summary["next_gauges"].append(advice)

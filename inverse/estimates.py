@@ -20,6 +20,7 @@ from damwright.inverse.resolution import unresolved
 from damwright.inverse.search import search
 
 _POOR_FIT = 3.0  # standard deviations
+_SAME = 0.05  # likewise: a run this close to an answer stands for it
 
 
 def _hull(ends: Array, others: Array) -> Array:
@@ -62,12 +63,16 @@ class Estimates:
 
         A run fits well if its chi-squared is within `tolerance` of the best run's.
         """
-        if not self.forward.problem.cheap:
+        if self.forward.problem.cheap:
+            return self.space.values(point)
+        fit = self.fits.narrow
+        steps = real_squares(self.forward, fit)[0] - point
+        distances = np.linalg.norm(np.hstack([steps @ fit.jacobian.T, steps / fitting.UNIFORM_DEVIATION]), axis=1)
+        if distances.min() > _SAME:
             self.forward.readings(point[None])
-            points, squares = real_squares(self.forward, self.fits.narrow)
-            good = points[squares <= squares.min() + tolerance]
-            point = good[np.linalg.norm(good - point, axis=1).argmin()]
-        return self.space.values(point)
+        points, squares = real_squares(self.forward, fit)
+        good = points[squares <= squares.min() + tolerance]
+        return self.space.values(good[np.linalg.norm(good - point, axis=1).argmin()])
 
     def _linearised(self, fit: Fit, cautious: bool) -> Array:
         """The ends (2, parameters) of the 95 % intervals. Student's t allows for a misfit whose size was inferred.

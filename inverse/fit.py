@@ -67,7 +67,7 @@ def fit_all(forward: Forward, model: Model, all_outputs: Model, start: Array, er
     patterns = error.patterns[: len(forward.observed)]
     [computed] = model(start[None])
     errors = forward.known_errors(computed)
-    loose = replace(errors, noise=np.hypot(errors.noise, error.scatter[: len(computed)]))
+    loose = replace(errors, scatter=error.scatter[: len(computed)])
     suspects, doubted = find_suspects(loose, computed - forward.observed, np.hstack([_free(model, start), patterns]))
     if not forward.settings.keep_suspects:
         for suspect in suspects:

@@ -73,9 +73,8 @@ class Forward:
             series[gauge[reading], problem.series[reading] if len(problem.series) else None].append(reading)
         typical = float(np.sqrt(np.mean(self.observed**2)))
         times = np.array(problem.times if len(problem.times) else range(count), dtype=float)
-        return Errors(
-            self.errors, computed, typical, gauge, [*map(np.array, series.values())], times, np.ones(count, bool)
-        )
+        groups = [np.array(readings) for readings in series.values()]
+        return Errors(self.errors, computed, typical, gauge, groups, times, np.ones(count, bool), np.zeros((count, 0)))
 
     @cached_property
     def sets(self) -> dict[str, Samples]:

@@ -2,7 +2,7 @@
 
 A residual is the sum of three normal errors:
 
-- the reading's stated noise;
+- the reading's stated noise, and any scatter of known size;
 - a misfit of unknown size, which grows with the reading, and which persists from one reading of a gauge to the next;
 - a few known patterns, such as the mesh's error, each times an unknown factor of variance 1.
 
@@ -22,6 +22,7 @@ from damwright.inputs.quantities import Array, Indices, Mask
 # The misfit over a reading's amplitude. Before the readings are seen it is as likely to be 0 as not.
 SIZES = np.append(0.0, np.geomspace(5e-4, 2.0, 32))
 LOG_PRIOR = np.log(np.append(0.5, np.full(len(SIZES) - 1, 0.5 / (len(SIZES) - 1))))
+_UNSTEADY = 0.04  # of the variance of `scatter`, added to each reading on its own
 _NEGLIGIBLE = 12.0  # a size that is this much less probable than the best, in logarithms, is dropped
 
 
@@ -47,6 +48,7 @@ class Errors:
     series: list[Indices]  # the readings of one quantity at one gauge
     times: Array
     kept: Mask  # the readings that are fitted
+    scatter: Array  # (readings, any): errors of known size, each with a factor of its own in every series
 
     def amplitude(self, computed: Array) -> Array:
         """The standard deviation of a misfit of size 1, if half its variance is a wrong scale and half an offset."""
@@ -81,8 +83,11 @@ class Whitening:
             correlation = np.exp(-shape.decay * np.abs(times[:, None] - times))
             scales = np.outer(errors.computed[rows], errors.computed[rows])
             sizes = shape.scale_share * scales + (1 - shape.scale_share) * errors.typical**2
-            gains[rows], axes = np.linalg.eigh(correlation * sizes / np.outer(errors.noise[rows], errors.noise[rows]))
-            entries.append(((axes.T / errors.noise[rows]).ravel(), rows.repeat(len(rows)), np.tile(rows, len(rows))))
+            known = errors.scatter[rows] @ errors.scatter[rows].T
+            known += np.diag(errors.noise[rows] ** 2 + _UNSTEADY * known.diagonal())
+            root = np.linalg.inv(np.linalg.cholesky(known))
+            gains[rows], axes = np.linalg.eigh(root @ (correlation * sizes) @ root.T)
+            entries.append(((axes.T @ root).ravel(), rows.repeat(len(rows)), np.tile(rows, len(rows))))
             successive += np.exp(-shape.decay * np.diff(np.sort(times))).tolist()
         values, down, across = (np.concatenate(part) for part in zip(*entries, strict=True))
         matrix = sparse.csr_array((values, (down, across)), shape=(count, count))

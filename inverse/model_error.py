@@ -18,7 +18,7 @@ class ModelError:
     values: Array  # of the parameters, at which it was found
     names: list[str]
     patterns: Array  # (outputs, variations): the effect of one standard deviation
-    scatter: Array  # (outputs,): the standard deviation of what the patterns miss
+    scatter: Array  # likewise: by how much the real effect may differ, from gauge to gauge
     failures: dict[str, str]  # the causes, by variation
 
 
@@ -29,6 +29,6 @@ def model_error(runs: Runs, variations: Sequence[Variation], values: Array) -> M
     varied, bases = np.split(found[1:], 2)
     patterns = (varied - bases).T / [each.deviations for each in variations]
     patterns = np.where(np.isnan(patterns), ASSUMED * found[0][:, None], patterns)
-    scatter = np.linalg.norm(patterns * [each.scatter for each in variations], axis=1)
+    scatter = patterns * [each.scatter for each in variations]
     causes = {each.name: runs.cause(values, each) or runs.cause(values, each.base) for each in variations}
     return ModelError(values, list(causes), patterns, scatter, {name: cause for name, cause in causes.items() if cause})

@@ -25,7 +25,7 @@ class Variation:
     function: Function
     deviations: float = 1.0
     base: "Variation | None" = None
-    scatter: float = 0.15  # the share of its effect by which the real error may differ, from reading to reading
+    scatter: float = 0.1  # the share of its effect by which the real error may differ, from gauge to gauge
     version: str = ""  # stored runs are reused only under the same name and version
 
     @property

@@ -12,7 +12,7 @@ from damwright.results import open_results
 
 
 def test_the_case_recovers_its_parameters_and_predicts_withheld_readings():
-    results = damwright.run(damwright.load(CASE, {"back_analysis.workers": 1}))
+    results = damwright.run(damwright.load(CASE, {"back_analysis.workers": 1, "back_analysis.model_error": []}))
     found, band = results.summary["back_analysis"], results.tables["back-analysis-forecast"]
     for name, value in TRUTH.items():
         low, high = found["methods"]["posterior"]["intervals"][name]
@@ -31,6 +31,18 @@ def test_the_case_recovers_its_parameters_and_predicts_withheld_readings():
     truth = damwright.run(damwright.load(CASE, endless)).gauges.query("stage == 'service' and component == 'z'")
     for gauge, value in zip(truth.gauge, truth.value, strict=True):
         assert found["final_settlement"][gauge]["lower"] < -value < found["final_settlement"][gauge]["upper"]
+
+
+def test_the_forecast_holds_the_settlement_of_a_dam_with_other_moduli(tmp_path):
+    other = {"back_analysis": False, "materials.rockfill.static.Kb": 520, "materials.rockfill.static.K": 1250, **TRUTH}
+    history = damwright.run(damwright.load(CASE, other)).tables["gauge-history"].query("component == 'z'")
+    survey = history[history.date < "2020-09"].iloc[::2]
+    survey.assign(value=np.random.default_rng(0).normal(survey.value, 0.002)).to_csv(tmp_path / "s.csv", index=False)
+    case = damwright.load(CASE, {"back_analysis.workers": 1, "back_analysis.observations": tmp_path / "s.csv"})
+    band = damwright.run(case).tables["back-analysis-forecast"].merge(history).query("date > '2021'")
+    assert len(band) > 30
+    assert ((band.lower < -band.value) & (-band.value < band.upper)).all()
+    assert (band.upper < 1.7 * band.lower).all()
 
 
 @pytest.mark.parametrize(

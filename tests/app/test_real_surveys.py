@@ -174,8 +174,9 @@ def test_bad_spreads_and_priors_are_refused(sound, changes, message):
 
 
 def test_malutang_is_fitted_as_closely_as_by_its_authors():
-    results = damwright.run(
-        damwright.load(ROOT / "cases/malutang", {"back_analysis.workers": 1, "back_analysis.model_error": []})
-    )
-    assert answer(results)["rms_misfit"] <= 0.19
-    assert answer(results)["rms_misfit"] < results.summary["back_analysis"]["left_out"]["rms_error"] < 0.3
+    """By least squares alone, for speed. `trials/malutang.py` runs the case as it stands."""
+    quick = {"workers": 1, "model_error": [], "methods": ["least-squares"]}
+    case = damwright.load(ROOT / "cases/malutang", {f"back_analysis.{key}": value for key, value in quick.items()})
+    found = damwright.run(case).summary["back_analysis"]
+    assert found["methods"]["least-squares"]["rms_misfit"] <= 0.19
+    assert 0.19 < found["left_out"]["rms_error"] < 0.3

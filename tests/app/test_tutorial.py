@@ -60,6 +60,7 @@ def test_the_tutorial_runs_as_written(monkeypatch):
     assert "Motion long, x" in printed["damwright check design.toml"]
     found = summary("results")
     rockfill = found["case"]["materials"]["rockfill"]
+    rockfill["static"] |= {key.rpartition(".")[2]: value for key, value in found["back_analysis"]["start"].items()}
     for law in ("static", "dynamic", "residual"):
         assert summary(f"lab/{law}")["calibration"]["parameters"].items() <= rockfill[law].items()
     assert {"static", "dynamic"} <= set(found["reused"])

@@ -23,8 +23,13 @@ def test_real_records_give_their_published_facts(shared):
     with (shared / "data" / "MANIFEST.tsv").open(encoding="utf-8") as stream:
         rows = list(csv.DictReader(stream, delimiter="\t"))
     rows = [row for row in rows if re.match("records/(?!not_acc)", row["local_path"])]
-    assert len(rows) >= 24
+    unread = [row for row in rows if re.match("records/(afad|cosmos|cwb|geonet|sac)/", row["local_path"])]
+    assert len(rows) - len(unread) >= 24
     for row in rows:
+        if row in unread:  # a format that has no reader must be refused, and not misread
+            with pytest.raises(InputError):
+                read_channels(shared / "data" / row["local_path"])
+            continue
         channels = re.findall(r"npts=(\d+); dt=([\d.]+)[^|]*?peak=(\S+) at index (\d+)", row["facts"])
         unit = re.search(r"units=([^;]+)", row["facts"])
         records = read_channels(

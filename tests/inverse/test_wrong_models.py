@@ -47,7 +47,7 @@ def test_the_likelihood_is_a_mixture_of_normal_densities(seed):
     gauge, times = np.arange(count) // 4, random.uniform(0, 9, count)
     noise, amplitude = random.uniform(0.1, 0.3, count), random.uniform(1, 3, count)
     kept, patterns, residuals = np.arange(count) != 5, random.normal(size=(count, 2)), random.normal(size=(3, count))
-    errors = Errors(noise, amplitude, 2.0, gauge, np.split(np.arange(count), 3), times, kept)
+    errors = Errors(noise, amplitude, 2.0, gauge, np.split(np.arange(count), 3), times, kept, np.zeros((count, 0)))
     spans = np.ptp(times.reshape(3, 4), axis=1)[gauge]
     correlation = np.exp(-2 * abs(times[:, None] - times) / spans) * (gauge[:, None] == gauge)
     densities = []
