@@ -1,11 +1,14 @@
 """The back-analysis of a case: its problem, and its findings as results."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from damwright.analyses import Outcome, Progress
@@ -17,7 +20,7 @@ from damwright.inverse.findings import Findings, UnconvergedStudy
 from damwright.inverse.study import Problem, StudySettings, back_analyse
 from damwright.memory import with_workers
 from damwright.model import Model
-from damwright.parameters import keyed, raised_kur, with_values
+from damwright.parameters import Draw, Key, keyed, raised_kur, with_keys, with_values
 from damwright.readings import Readings, ResidualReadings, free_sites
 from damwright.results import Results
 from damwright.store import Store, key
@@ -31,6 +34,7 @@ ANALYSIS = "back_analysis"
 class Study:
     results: Results
     calibrated: Case | None  # None unless a method converged to an answer
+    draws: Iterator[Draw]  # from the posterior with the model's own error, in random order
 
 
 def problem(case: Case, model: Model, survey: Survey, outcome: Outcome, store: Store) -> Problem:
@@ -94,7 +98,7 @@ def back_analysis(
     assert isinstance(posed.function, Readings)
     before = [posed.function.of(model, each) for each in outcome.suite.values() or [outcome]]
     tables = _tables(findings, _names(model, survey), pd.DataFrame(before).mean()[: len(survey.observations)])
-    return Study(Results(summary, tables, {}, {}), calibrated)
+    return Study(Results(summary, tables, {}, {}), calibrated, _draws(case, survey, findings))
 
 
 def _findings(posed: Problem, settings: StudySettings, journal: Path | None, progress: Progress) -> Findings:
@@ -105,6 +109,22 @@ def _findings(posed: Problem, settings: StudySettings, journal: Path | None, pro
     except InputError as error:
         error.place = f"{ANALYSIS}.{error.place}"
         raise
+
+
+def _draws(case: Case, survey: Survey, findings: Findings) -> Iterator[Draw]:
+    """A sample that takes a held number outside its range is passed over."""
+    assert case.tables.sweep is not None
+    joint, names = findings.with_model_error, [each.name for each in survey.parameters]
+    values = findings.tables["posterior"].to_numpy() if joint is None else joint.values
+    columns = list(findings.summary["model_error"])
+    for row in np.random.default_rng(case.tables.sweep.seed).permutation(len(values)):
+        held: dict[Key, float] = {}
+        if joint is not None:
+            for each in survey.held:
+                held |= each.at(joint.factors[row, columns.index(each.name)])
+        with suppress(InputError):
+            with_keys(case, held | keyed(survey.parameters, values[row].tolist()))
+            yield Draw(dict(zip(names, values[row].tolist(), strict=True)), held)
 
 
 def _names(model: Model, survey: Survey) -> pd.DataFrame:

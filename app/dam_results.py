@@ -1,5 +1,6 @@
 """The results of a case's dam: as given or, after a back-analysis, as calibrated; then its refinement and its sweep."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from damwright import outputs, refinement
 from damwright.analyses import Outcome, Progress, analyse, complete
 from damwright.case import Case
 from damwright.model import Model, build
+from damwright.parameters import Draw
 from damwright.results import Results
 from damwright.store import Store
 from damwright.survey import Survey
@@ -19,6 +21,7 @@ class DamRun:
     case: Case
     model: Model
     results: Results
+    draws: Iterable[Draw] = ()  # from any posterior
 
     def joined(self, results: Results) -> "DamRun":
         return replace(self, results=self.results.joined(results))
@@ -51,7 +54,9 @@ def dam_run(
 
         with outcome.timed("sweep"), case.blamed():
             parameters = survey.parameters if survey else []
-            dam = dam.joined(sweep(case.tables.sweep, dam.case, dam.model, dam.results, parameters, store, progress))
+            dam = dam.joined(
+                sweep(case.tables.sweep, dam.case, dam.model, dam.results, parameters, dam.draws, store, progress)
+            )
     return dam
 
 
@@ -69,5 +74,5 @@ def _back_analysed(
     complete(model, store, fitted)
     if fitted.failure is not None:
         fitted.failure = f"with the calibrated values, {fitted.failure}"
-    dam = DamRun(study.calibrated, model, outputs.results(model, fitted))
+    dam = DamRun(study.calibrated, model, outputs.results(model, fitted), study.draws)
     return dam.joined(calibrated_results(dam.case, study.results, given.results, dam.results, folder))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from damwright.case import Case
 from damwright.inputs.errors import InputError
 from damwright.inverse.spreads import Prior, Spread
@@ -37,6 +39,13 @@ class Held:
     name: str
     numbers: dict[Key, Prior]
     moved: dict[Key, float]  # their values in that run
+
+    def at(self, deviations: float) -> dict[Key, float]:
+        """Their values at so many standard deviations, in the direction of that run."""
+        return {
+            key: prior.at(prior.deviations(np.array(self.moved[key])) * deviations / STEP).item()
+            for key, prior in self.numbers.items()
+        }
 
 
 def held_numbers(case: Case, model: Model, parameters: list[Parameter], shaken: bool) -> list[Held]:

@@ -1,9 +1,12 @@
 """The few numbers of a run that are compared between meshes, before and after a back-analysis, and across a sweep."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
+from damwright.fem.slopes import METHODS
 from damwright.inputs.names import matches
+from damwright.meshes.geometry import SIDES
 
 # By their places in the summary. `*` is any key, which fills the next {} of the name; LAST is the last stage.
 _MAIN = {
@@ -18,7 +21,7 @@ _MAIN = {
     **{f"dynamic.max_acceleration_{axis}": (f"peak acceleration {axis}", "g") for axis in "xyz"},
     "permanent.max_settlement": ("earthquake, settlement", "m"),
     "permanent.max_downstream": ("earthquake, downstream", "m"),
-    "seepage.stages.FULLEST.flow": ("seepage", "L/s"),
+    "seepage.stages.FULLEST.flow": ("seepage", "m³/s"),
     "core.*.ratio": ("core's ratio, {}", ""),
     "slopes.sides.*.*.value": ("{} slope, {}", ""),
     "slab.*.*.value": ("{1} {0}", ""),
@@ -30,7 +33,6 @@ _FURTHER = {
     "slopes.shaking.*.slip": ("{} slope, slip", "m"),
     "slopes.shaking.*.slip_reversed": ("{} slope, slip under the reversed motion", "m"),
 }
-LITRES = 1e3  # in a cubic metre
 
 
 class Figure(NamedTuple):
@@ -42,7 +44,11 @@ class Figure(NamedTuple):
 
 def patterns(last_stage: str) -> list[str]:
     """That the keys of all figures match."""
-    return [place.replace("FULLEST", "*").replace("LAST", last_stage) for place in _MAIN | _FURTHER]
+    places = [place.replace("FULLEST", "*").replace("LAST", last_stage) for place in _MAIN | _FURTHER]
+    for stem, choices in (("slopes.sides.*.*", product(SIDES, METHODS)), ("slopes.shaking.*", product(SIDES))):
+        filled = [stem.replace("*", "{}").format(*choice) for choice in choices]
+        places = list(dict.fromkeys(place.replace(stem, each) for place in places for each in filled))
+    return places
 
 
 def main_figures(summary: Mapping[str, Any], further: bool = False) -> Iterator[Figure]:
@@ -53,7 +59,7 @@ def main_figures(summary: Mapping[str, Any], further: bool = False) -> Iterator[
         for path, value in _found(summary, parts, stages):
             words = [key.replace("_", " ") for key, part in zip(path, parts, strict=True) if part == "*"]
             own_unit = summary["slab"][path[1]]["unit"] if path[0] == "slab" else unit
-            yield Figure(".".join(path), name.format(*words), own_unit, value * (LITRES if unit == "L/s" else 1))
+            yield Figure(".".join(path), name.format(*words), own_unit, value)
 
 
 def _found(node: object, parts: list[str], stages: Mapping[str, Any]) -> Iterator[tuple[list[str], float]]:

@@ -25,6 +25,14 @@ class Parameter:
     prior: Prior | None = None
 
 
+@dataclass(frozen=True)
+class Draw:
+    """A sample of a posterior: the parameters' values by name, and the held numbers' that go with them."""
+
+    parameters: dict[str, float]
+    held: dict[Key, float]
+
+
 def dotted(key: Key) -> str:
     return ".".join(json.dumps(part, ensure_ascii=False) for part in key)
 

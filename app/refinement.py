@@ -1,6 +1,6 @@
 """The convergence check: the case again with finer cells and more lifts, and how far each main figure moves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -36,10 +36,10 @@ def refinement(coarse: Mapping[str, Any], model: Model, factor: float, store: St
         return Results(
             {"status": "unconverged", "failure": f"with finer cells, {outcome.failure}", "notices": []}, {}, {}, {}
         )
-    fine = {each.name: each.value for each in main_figures(outputs.results(model, outcome).summary)}
+    fine = {name: value for name, _, value in _figures(outputs.results(model, outcome).summary)}
     rows: dict[str, dict[str, Any]] = {
         name: {"unit": unit, "given": value, "finer": fine[name], "change": fine[name] / value - 1}
-        for _, name, unit, value in main_figures(coarse)
+        for name, unit, value in _figures(coarse)
         if name in fine and abs(value) > 1e-5
     }
     moved = [f"{name} ({row['change']:+.0%})" for name, row in rows.items() if abs(row["change"]) > _SETTLED]
@@ -47,3 +47,8 @@ def refinement(coarse: Mapping[str, Any], model: Model, factor: float, store: St
     summary = {"factor": factor, "cells": model.mesh.cell_count, "figures": rows}
     table = pd.DataFrame([{"figure": name} | row for name, row in rows.items()])
     return Results({"refinement": summary, "notices": notices * bool(moved)}, {"refinement": table}, {}, {})
+
+
+def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, str, float]]:
+    for _, name, unit, value in main_figures(summary):
+        yield (name, "L/s", 1e3 * value) if unit == "m³/s" else (name, unit, value)

@@ -117,6 +117,17 @@ def _resolution(forward: Forward, fits: Fits, findings: Findings) -> None:
         findings.notices.append(
             f"The interval of {name} is set by a bound of {' and '.join(others)}, not by the readings."
         )
+    spanning = {
+        name: None
+        for entry in findings.summary["methods"].values()
+        for name, (low, high) in entry.get("intervals", {}).items()
+        if np.allclose([low, high], forward.problem.bounds[name], atol=0) and name not in findings.summary["unresolved"]
+    }
+    if spanning:
+        findings.notices.append(
+            f"The readings fix {', '.join(spanning)} for this model, but with the model's own error the true value "
+            "may lie anywhere within the bounds."
+        )
     if len(fit.points) > 1 and fitting.WIDTH_95 * fitting.deviations(fit.jacobian, bounded=False).max() < 1:
         other = ", ".join(f"{value:.4g}" for value in space.values(fit.points[1]))
         findings.notices.append(f"A separate answer fits the readings about as well: {other}.")

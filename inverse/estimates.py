@@ -111,7 +111,9 @@ class Estimates:
             "autocorrelation_steps": slowest.autocorrelation,
             "effective_samples": slowest.effective_samples,
         }
-        self._record("posterior", self._sound(posterior.centre(fits.narrow, narrow.points), 4 * AS_GOOD), details)
+        self._record(
+            "posterior", self._sound(posterior.centre(fits.narrow, narrow.points, forward.start), 4 * AS_GOOD), details
+        )
         self.findings.tables["posterior"] = pd.DataFrame(samples, columns=self.space.names)
         if not slowest.converged:
             self.findings.failures.append(
@@ -175,6 +177,7 @@ class Estimates:
             return
         residuals = computed - forward.observed
         entry["rms_misfit"] = float(np.sqrt(np.mean(residuals**2)))
+        entry["rms_misfit_kept"] = float(np.sqrt(np.mean(residuals**2, where=kept)))
         entry["rms_misfit_in_errors"] = float(np.sqrt(np.mean((residuals / forward.errors) ** 2, where=kept)))
         if method in ("rbf", "bp") and forward.noise.any() and entry["rms_misfit_in_errors"] > _POOR_FIT:
             self.findings.notices.append(

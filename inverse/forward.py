@@ -41,6 +41,7 @@ class Forward:
         least = (_EXACT if problem.cheap else _NEARLY_EXACT) * (np.abs(self.observed).max() or 1.0)
         self.errors = self.noise if self.noise.any() else np.full(len(self.observed), least)
         self.given = np.array([(problem.start or {}).get(name, np.nan) for name in self.space.names])
+        self.start = self.log_space.points(self.given.clip(self.space.low, self.space.high))  # NaN where none is given
         self.gauges = list(dict.fromkeys(map(problem.gauge, range(len(self.observed)))))
 
     def random(self, purpose: str) -> np.random.Generator:

@@ -34,7 +34,9 @@ class Shape(NamedTuple):
 
 
 _INDEPENDENT = Shape(1e6, 0.5)
-_PERSISTENT = (*(Shape(decay, 0.5) for decay in (15, 2, 0.3, 0.03)), Shape(0.003, 1.0), Shape(0.003, 0.0))
+_FADING = (Shape(15, 0.5), Shape(2, 0.5))
+_LASTING = (Shape(0.3, 0.5), Shape(0.03, 0.5), Shape(0.003, 1.0), Shape(0.003, 0.0))
+_FEWEST_SERIES = 4  # to show the size of a lasting misfit; with fewer, it would only free their levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,5 +180,6 @@ def infer(errors: Errors, residuals: Array, free: Array, patterns: Array) -> Lik
 
 
 def possible_shapes(errors: Errors) -> tuple[Shape, ...]:
-    repeated = any(len(series) > 1 for series in errors.series)
-    return (_INDEPENDENT, *_PERSISTENT) if repeated else (_INDEPENDENT,)
+    if all(len(series) == 1 for series in errors.series):
+        return (_INDEPENDENT,)
+    return (_INDEPENDENT, *_FADING, *(_LASTING if len(errors.series) >= _FEWEST_SERIES else ()))

@@ -7,6 +7,7 @@ import numpy as np
 from damwright.inputs.quantities import Array
 from damwright.inverse.fit import AS_GOOD, Fit
 from damwright.inverse.fitting import Misfit, Priors, covariance, minimise, slopes
+from damwright.inverse.resolution import unresolved
 
 _LENGTH = 50  # autocorrelation times that the chain must last, after its burn-in
 _DRIFT = 0.2  # standard deviations by which the means of its two halves may differ
@@ -81,9 +82,13 @@ def _first_walkers(misfit: Misfit, best: Array, count: int, random: np.random.Ge
     return np.asarray(draws[np.argsort(scores)[:count]])
 
 
-def centre(fit: Fit, points: Array) -> Array:
-    """On a curved ridge the medians lie off the ridge, so move them until they fit nearly as well as the best fit."""
-    median, spread = np.median(points, axis=0), points.std(axis=0) + 1e-12
+def centre(fit: Fit, points: Array, given: Array) -> Array:
+    """On a curved ridge the medians lie off the ridge, so move them until they fit nearly as well as the best fit.
+
+    A parameter that the readings do not resolve starts from its `given` value instead, unless that is NaN.
+    """
+    median = np.where(unresolved(fit) & np.isfinite(given), given, np.median(points, axis=0))
+    spread = points.std(axis=0) + 1e-12
     point = points[(((points - median) / spread) ** 2).sum(axis=1).argmin()]
     for leeway in _LEEWAYS:
 

@@ -8,6 +8,7 @@ from damwright.inverse import fitting
 from damwright.inverse.fit import Fit
 
 _CUT = 0.6  # another's bound sets an end of an interval if it brings that end in to this share of its distance
+_TOGETHER = 0.7  # a correlation
 _TELLING = 0.01  # the least share of the parameters' joint variance that a further reading must remove
 
 
@@ -33,7 +34,9 @@ def set_by_bounds(fit: Fit) -> Mask:
         along = np.where(correlations > 0, reach[side], reach[1 - side])
         end = np.hypot(correlations * along.clip(min=0), free * np.sqrt((1 - correlations**2).clip(min=0)))
         found |= end < _CUT * np.minimum(free, room[side])[:, None]
-    return found & ~np.eye(len(found), dtype=bool)
+    # A straight line may exaggerate what j would do far beyond its bounds, so they must go together within them too.
+    together = np.abs(fitting.correlation(fitting.covariance(fit.jacobian))) > _TOGETHER
+    return found & together & ~np.eye(len(found), dtype=bool)
 
 
 def most_telling(jacobian: Array, candidates: Array, count: int, parameters: int) -> list[tuple[int, Array]]:

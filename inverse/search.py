@@ -20,8 +20,7 @@ _POOR = 1.2  # a median residual of this many errors may be that of a false mini
 
 
 def search(forward: Forward) -> Fits:
-    space = forward.log_space
-    start = np.nan_to_num(space.points(forward.given.clip(space.low, space.high)), nan=0.5)
+    start = np.nan_to_num(forward.start, nan=0.5)
     return _on_a_quick_model(forward, start) if forward.problem.cheap else _on_a_costly_model(forward, start)
 
 

@@ -8,6 +8,7 @@ from damwright.inputs.errors import InputError
 from damwright.inputs.quantities import Array, Mask
 
 MAX_PARAMETERS = 20
+_WIDEST_UNIFORM = 20  # the ratio of the bounds
 Model = Callable[[Array], Array]  # points of the unit cube (count, parameters) -> outputs (count, outputs)
 
 
@@ -43,8 +44,11 @@ class Space:
         return np.asarray((self._straightened(values) - self._origin) / self._span)
 
     def log_uniform_density(self, points: Array) -> Array:
-        """The logarithm, up to a constant, of the density in the cube that is uniform in the values."""
-        return np.asarray(points @ (self._span * self._logged))
+        """The logarithm, up to a constant, of the density in the cube that is uniform in the values.
+
+        Bounds that span orders of magnitude, as a permeability's do, are taken as uniform in the logarithm instead.
+        """
+        return np.asarray(points @ (self._span * (self._logged & (self.high <= _WIDEST_UNIFORM * self.low))))
 
     def chosen(self, mask: Mask) -> list[str]:
         return [name for name, is_chosen in zip(self.names, mask, strict=True) if is_chosen]

@@ -58,6 +58,9 @@ def _parameter_table(found: Mapping[str, Any], names: Mapping[str, str]) -> Tabl
         if "rms_misfit_before" in found:
             misfits["in the case"] = f"{found['rms_misfit_before']:.3g}"
         rows += [(), ("Misfit, m", *(misfits.get(heading, "") for heading in cells))]
+        if found.get("suspect_gauges"):
+            kept = {name: f"{entry['rms_misfit_kept']:.3g}" for name, entry in methods.items() if entry["confirmed"]}
+            rows.append(("  without suspects", *(kept.get(heading, "") for heading in cells)))
     first = next(iter(names))
     stem = first.removesuffix(names[first]).rstrip(".")
     title = f"{'' if found['converged'] else 'NOT CONVERGED '}Back-analysis{stem and ' of '}{stem}"
@@ -71,7 +74,7 @@ def _remarks(found: Mapping[str, Any], names: Mapping[str, str]) -> Iterator[str
     if " **" in marks:
         yield "** Limited only by another parameter's bound."
     if suspects := found.get("suspect_gauges"):
-        yield f"SUSPECT gauges, whose readings are in the misfit too: {', '.join(suspects)}."
+        yield f"There are SUSPECT readings at {', '.join(suspects)}."
     if left_out := found.get("left_out"):
         others = f", or {left_out['rms_error_kept']:.2g} m without the suspects" if suspects else ""
         yield f"A gauge that is left out of the fit is predicted to {left_out['rms_error']:.2g} m (RMS){others}."

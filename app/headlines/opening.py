@@ -31,4 +31,4 @@ def opening_tables(summary: Mapping[str, Any]) -> Iterator[Table]:
     if "back_analysis" in summary:
         yield from back_analysis_tables(summary["back_analysis"])
     if "sweep" in summary:
-        yield from sweep_tables(summary["sweep"])
+        yield from sweep_tables(summary["sweep"], "suite" in summary)

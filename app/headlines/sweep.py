@@ -1,14 +1,14 @@
-"""The range of a sweep's figures, and the chance of passing its limits."""
+"""The range of a sweep's figures, and the chance of breaking its limits."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from damwright.headlines.table import Row, Table, figure
 
-_LEVELS = 12  # of a fragility curve that are listed
+_LEVELS = 12  # of a variable that are listed
 
 
-def sweep_tables(found: Mapping[str, Any]) -> Iterator[Table]:
+def sweep_tables(found: Mapping[str, Any], suite: bool) -> Iterator[Table]:
     drawn = found["design"] == "grid" and any(each["drawn"] for each in found["variables"].values())
     columns = {"min": "Least", "median": "Median", "max": "Greatest"}
     if drawn:
@@ -19,8 +19,15 @@ def sweep_tables(found: Mapping[str, Any]) -> Iterator[Table]:
         if key in found["limits"] or (varies(each) and not key.startswith("gauges."))
     ]
     remark = f"{len(found['failed_runs'])} runs FAILED, and are not in these figures. " if found["failed_runs"] else ""
+    if suite:
+        remark += "The case is under its most severe motion, and the ranges are over all motions. "
     remark += "Figures that do not change are left out; sweep.csv has every run."
-    yield Table(f"Sweep of {found['runs']} runs", ("Figure", "The case", *columns.values()), rows, remark=remark)
+    yield Table(
+        f"Sweep, with {found['runs']} {'run' if found['runs'] == 1 else 'runs'}",
+        ("Figure", "The case", *columns.values()),
+        rows,
+        remark=remark,
+    )
     if found["limits"]:
         yield _limit_table(found, drawn)
 
@@ -43,17 +50,17 @@ def limit_words(found: Mapping[str, Any], key: str) -> str:
 def _limit_table(found: Mapping[str, Any], drawn: bool) -> Table:
     def row(words: str, each: Mapping[str, Any]) -> Row:
         interval = " to ".join(f"{100 * end:.0f}" for end in each["interval"]) if drawn else ""
-        return words, f"{each['passed']} of {each['of']}", f"{100 * each['chance']:.0f}", interval
+        return words, f"{each['broken']} of {each['of']}", f"{100 * each['chance']:.0f}", interval
 
     rows: list[Row] = []
     for key, limit in found["limits"].items():
         rows.append(row(limit_words(found, key), limit))
-        for name, levels in list(limit["by"].items())[:1]:
-            rows += [row(f"  {name} = {each['level']}", each) for each in levels if len(levels) <= _LEVELS]
+        for name, levels in limit["by"].items():
+            joint = "times" if found["variables"][name]["level"] == "factor" else "="
+            rows += [row(f"  {name} {joint} {each['level']}", each) for each in levels if 1 < len(levels) <= _LEVELS]
         if curve := limit.get("fragility"):
-            rows.append(
-                (f"  fragility: median {curve['median']:.3g}, dispersion {curve['dispersion']:.2g}", "", "", "")
-            )
+            words = f"  fragility: median {curve['median']:.3g} {curve['unit']}, dispersion {curve['dispersion']:.2g}"
+            rows.append((words, "", "", ""))
         rows.append(())
     remark = "A share is a chance only as far as the runs are equally likely."
-    return Table("Limits passed", ("Limit", "Runs", "Share, %", "95 %" if drawn else ""), rows[:-1], remark=remark)
+    return Table("Limits broken", ("Limit", "Runs", "Share, %", "95 %" if drawn else ""), rows[:-1], remark=remark)

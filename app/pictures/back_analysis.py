@@ -43,14 +43,19 @@ def pictures(results: Results) -> Iterator[Picture]:
         yield Picture("back-analysis-posterior", caption, lambda: _corner(results, names))
     if "forecast" in tables:
         caption = (
-            "Settlement with the posterior's 95 % band, the dated readings, and the final settlement (dashed, with its "
-            "band). The bands take the form of the law as right. At most the 9 gauges that settle most."
+            "Settlement with its 95 % band, the dated readings but for suspects, and the final settlement (dashed, "
+            "with its band). The bands take the form of the law as right. At most the 9 gauges that settle most."
         )
         yield Picture(
             "back-analysis-forecast",
             caption,
-            lambda: forecast(tables["forecast"], tables["fit"], found["final_settlement"]),
+            lambda: forecast(tables["forecast"], _sound(tables), found["final_settlement"]),
         )
+
+
+def _sound(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    readings = tables.get("readings")
+    return tables["fit"] if readings is None else readings[~readings["suspect"]]
 
 
 def _sensitivity(results: Results, names: dict[str, str]) -> Drawing:

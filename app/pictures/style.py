@@ -120,7 +120,7 @@ def short_names(names: list[str]) -> dict[str, str]:
     """The fewest last parts that tell dotted names apart."""
     for count in range(1, 6):
         tails = [".".join(name.split(".")[-count:]) for name in names]
-        if len(set(tails)) == len(names):
+        if len(set(tails)) == len(names) and all(any(map(str.isalpha, tail)) for tail in tails):
             return dict(zip(names, map(short, tails), strict=True))
     return {name: short(name) for name in names}
 

@@ -37,6 +37,8 @@ def pictures(results: Results) -> Iterator[Picture]:
             f"Settlement in '{stage}' before and after the back-analysis, with the gauges and their last measured "
             "settlement in m. A gauge counts from its own installation. In 3D it is projected on the section."
         )
+        if stage == "earthquake" and "suite" in results.summary:
+            caption += " The fields are of the most severe motion, whereas the mean over the suite was fitted."
         yield Picture("back-analysis-field", caption, lambda: _field(results, grid, stage))
         caption = f"The calibrated dam's mesh after '{stage}', within its outline as built."
         yield Picture("back-analysis-mesh", caption, lambda: _mesh(results, grid))
@@ -117,9 +119,15 @@ def _field(results: Results, grid: pv.DataSet, stage: str) -> Drawing:
     planes = [site.across(each) for each in (results.grids["back-analysis-before"], grid)]
     drawing, panels = grid_of_planes(planes[:1], 2)
     contour_row(list(panels[:, 0]), planes, fields_of(results, grid)["settlement"], bar_width=1)
-    for axes, words in zip(panels[:, 0], ("Before, with the case's values", "Calibrated"), strict=True):
+    for axes, words in zip(
+        panels[:, 0],
+        ("Before, with the case's values", "Calibrated, with the measured values at the gauges"),
+        strict=True,
+    ):
         axes.set_title(f"{words}. {axes.get_title('left')}")
         axes.plot(rows["x"], rows["z"], "o", color="white", markeredgecolor="black", markersize=3.5, clip_on=False)
+    if not site.flat:  # of gauges that lie behind one another, the nearest to the section is labelled
+        rows = rows.sort_values("y", key=lambda y: (y - site.station).abs())
     settled = rows[rows["component"] == "z"].drop_duplicates(["x", "z"])
     halo = [withStroke(linewidth=1.8, foreground="white")]
     for name, x, z, value in settled[["gauge", "x", "z", "observed"]].to_numpy()[:_LABELLED]:

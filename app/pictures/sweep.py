@@ -1,4 +1,4 @@
-"""Figures of a sweep: a tornado or the responses, and the chance of passing each limit."""
+"""Figures of a sweep: a tornado or the responses, and the chance of breaking each limit."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -31,7 +31,7 @@ def pictures(results: Results) -> Iterator[Picture]:
     )
     yield Picture("sweep-response", caption, lambda: _responses(found, table, keys))
     if found["limits"] and found["design"] == "grid":
-        caption = "The share of runs that pass each limit, with its 95 % interval and any lognormal fragility curve."
+        caption = "The share of runs that break each limit, with its 95 % interval and any lognormal fragility curve."
         yield Picture("sweep-limits", caption, lambda: _limits(found, table))
 
 
@@ -59,7 +59,7 @@ def _tornado(found: Summary, table: pd.DataFrame, keys: list[str]) -> Drawing:
             own, sign = rows[name], "\N{MULTIPLICATION SIGN}" if found["variables"][name]["level"] == "factor" else ""
             for end, colour in ((own[key].argmin(), COLOURS[0]), (own[key].argmax(), COLOURS[1])):
                 change = own[key].iloc[end] - base
-                if change < 0 if colour == COLOURS[0] else change > 0:
+                if (change < 0) == (colour == COLOURS[0]) and abs(change) > 0.01 * np.ptp([base, *table[key].dropna()]):
                     bar = axes.barh(place, change, 0.6, left=base, color=colour)
                     axes.bar_label(bar, [sign + _text(own[name].iloc[end])], padding=2, fontsize=7)
         axes.axvline(base, color="0.3", linewidth=0.8)
@@ -109,7 +109,7 @@ def _limits(found: Summary, table: pd.DataFrame) -> Drawing:
             axes.plot(levels, 100 * ndtr(np.log(levels / curve["median"]) / curve["dispersion"]), color=COLOURS[1])
         if name in limit["by"]:
             _shares(axes, pd.DataFrame(limit["by"][name]))
-        if name is None:  # the chance of passing any limit, and not only this one
+        if name is None:  # the chance of breaking any limit, and not only this one
             values = np.sort(table[key].dropna())[:: -1 if "max" in limit else 1]
             beyond = np.arange(len(values)) + 1 + (table["status"] != "complete").sum()
             axes.step(values, 100 * beyond / len(table), where="post")
@@ -117,7 +117,7 @@ def _limits(found: Summary, table: pd.DataFrame) -> Drawing:
         label = named(found["figures"][key])
         if name is not None:
             label = _LEVEL[found["variables"][name]["level"]].format(short(name))
-        axes.set(xlabel=label, ylabel="Runs that pass, %", ylim=(-3, 103))
+        axes.set(xlabel=label, ylabel="Runs that break it, %", ylim=(-3, 103))
         axes.set_title(limit_words(found, key), wrap=True)
     return drawing
 

@@ -15,7 +15,7 @@ _FIGURES = 5  # of a sweep's
 def back_analysis_tables(results: Results) -> Iterator[Table]:
     found = results.summary["back_analysis"]
     if (readings := results.tables.get("back-analysis-readings")) is not None:
-        yield _readings(readings)
+        yield _readings(readings, "suite" in results.summary)
     if (samples := results.tables.get("back-analysis-test")) is not None:
         yield _test_samples(samples)
     errors = sorted(found.get("model_error", {}).items(), key=lambda item: -item[1])
@@ -32,7 +32,7 @@ def back_analysis_tables(results: Results) -> Iterator[Table]:
     yield Table(title, headings, rows if advised else [], remark="Each reading is taken after those to its left.")
 
 
-def _readings(table: pd.DataFrame) -> Table:
+def _readings(table: pd.DataFrame, suite: bool) -> Table:
     words = [column for column in ("gauge", "stage", "date", "component") if column in table]
     numbers = {"observed": "Observed", "before": "Before", "calibrated": "Calibrated", "left_out": "Left out"}
     rows = [
@@ -44,6 +44,8 @@ def _readings(table: pd.DataFrame) -> Table:
         for _, row in table[:_ROWS].iterrows()
     ]
     remark = "Values are along the axes, so settlement is negative. Left out: predicted from the other gauges alone."
+    if suite:
+        remark += " In the earthquake they are means over the suite."
     if len(table) > _ROWS:
         remark += f" back-analysis-readings.csv has all {len(table)}."
     headings = (*map(str.capitalize, words), *numbers.values(), "")

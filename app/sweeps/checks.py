@@ -26,11 +26,11 @@ def check_sweep(sweep: Sweep, case: Case, model: Model, parameters: list[Paramet
     varied = [each for each in variables(sweep, case, parameters) if each.name in sweep.vary]
     for variable in varied:
         _check_variable(variable, case, model)
-    for run in runs(sweep, varied, None):
+    for run in runs(sweep, varied):
         with _blamed("sweep.vary", ", ".join(f"{name} = {_short(level)}" for name, level in run.levels.items())):
             with_keys(case, run.changes)
     _check_limits(sweep, model)
-    return len(runs(sweep, variables(sweep, case, parameters), None))
+    return len(runs(sweep, variables(sweep, case, parameters)))
 
 
 def _check_variable(variable: Variable, case: Case, model: Model) -> None:
@@ -42,7 +42,7 @@ def _check_variable(variable: Variable, case: Case, model: Model) -> None:
         levels = [min(levels), max(levels)]
     for level in levels:
         with _blamed(place, _short(level)):
-            build(with_keys(case, variable.changes(level)), like=model)
+            build(with_keys(case, variable.run(level).changes), like=model)
 
 
 def _short(level: object) -> str:

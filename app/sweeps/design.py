@@ -1,22 +1,32 @@
 """The runs of a sweep: what each changes in the case."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, product, repeat
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.stats import norm, qmc
 
 from damwright.case import Case, split_key
 from damwright.inputs.errors import InputError
 from damwright.inverse.spreads import Prior
-from damwright.parameters import Key, Parameter, matching, only_seismic
+from damwright.parameters import Draw, Key, Parameter, matching, only_seismic
 from damwright.study_tables import MAX_SWEEP_RUNS, Sweep, VariableSpec
 
 _ENDS = np.array([0.025, 0.975])  # of a spread, where one variable is varied at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    levels: dict[str, Any]  # by variable; one that is left out keeps the case's values
+    varied: dict[Key, Any]
+    held: dict[Key, float] = field(default_factory=dict)  # the values that go with a sample of a posterior
+
+    @property
+    def changes(self) -> dict[Key, Any]:
+        return self.held | self.varied
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +61,11 @@ class Variable:
         """Its levels when it is varied on its own."""
         return self.listed or self.spec.range or self.drawn(_ENDS)
 
-    def changes(self, level: Any) -> dict[Key, Any]:
+    def run(self, level: Any) -> Run:
         if self.kind == "value":
-            return dict.fromkeys(self.given, level)
-        return {key: given * level if self.kind == "factor" else given + level for key, given in self.given.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    levels: dict[str, Any]  # by variable; one that is left out keeps the case's values
-    changes: dict[Key, Any]
+            return Run({self.name: level}, dict.fromkeys(self.given, level))
+        values = {key: given * level if self.kind == "factor" else given + level for key, given in self.given.items()}
+        return Run({self.name: level}, values)
 
 
 def variables(sweep: Sweep, case: Case, parameters: list[Parameter]) -> list[Variable]:
@@ -92,34 +97,35 @@ def _given(case: Case, name: str, spec: VariableSpec) -> dict[Key, Any]:
     return given
 
 
-def runs(sweep: Sweep, varied: list[Variable], posterior: pd.DataFrame | None) -> list[Run]:
+def runs(sweep: Sweep, varied: list[Variable], draws: Iterable[Draw] = ()) -> list[Run]:
     """Runs that share their static stages follow one another, so that those are computed once."""
-    by_name = {variable.name: variable for variable in varied}
     if sweep.design == "one-at-a-time":
         _check_count(sum(len(each.alone) for each in varied))
-        rows = [{each.name: level} for each in varied for level in each.alone]
-    else:
-        rows = list(_crossed(sweep, varied, posterior))
-    return [
-        Run(row, {key: value for name, level in row.items() for key, value in by_name[name].changes(level).items()})
-        for row in rows
-    ]
-
-
-def _crossed(sweep: Sweep, varied: list[Variable], posterior: pd.DataFrame | None) -> Iterator[dict[str, Any]]:
-    """Every combination of the listed levels, with each sample of the variables that are drawn."""
-    axes = [([each], [{each.name: level} for level in each.listed]) for each in varied if each.listed]
+        return [each.run(level) for each in varied for level in each.alone]
+    axes = [([each], [each.run(level) for level in each.listed]) for each in varied if each.listed]
+    axes.sort(key=lambda axis: all(only_seismic(key) for key in axis[0][0].given))
     if drawn := [each for each in varied if not each.listed]:
-        random = np.random.default_rng(sweep.seed)
-        shares = qmc.LatinHypercube(len(drawn), rng=random).random(sweep.samples)
-        samples = pd.DataFrame({each.name: each.drawn(own) for each, own in zip(drawn, shares.T, strict=True)})
-        if posterior is not None:
-            samples[posterior.columns] = random.choice(posterior.to_numpy(), sweep.samples, replace=False)
-        axes.append((drawn, [dict(zip(samples.columns, row, strict=True)) for row in samples.to_numpy().tolist()]))
+        seismic = not sweep.posterior and all(only_seismic(key) for each in drawn for key in each.given)
+        axes.insert(len(axes) if seismic else 0, (drawn, _samples(sweep, drawn, draws)))
     _check_count(math.prod(len(levels) for _, levels in axes))
-    axes.sort(key=lambda axis: all(only_seismic(key) for each in axis[0] for key in each.given))
-    for parts in product(*(levels for _, levels in axes)):
-        yield {name: level for part in parts for name, level in part.items()}
+    return [_together(parts) for parts in product(*(levels for _, levels in axes))]
+
+
+def _samples(sweep: Sweep, drawn: list[Variable], draws: Iterable[Draw]) -> list[Run]:
+    """A Latin hypercube; but a parameter takes its values from `draws`, which bring held numbers with them."""
+    shares = qmc.LatinHypercube(len(drawn), rng=np.random.default_rng(sweep.seed)).random(sweep.samples)
+    levels = zip(*(each.drawn(own) for each, own in zip(drawn, shares.T, strict=True)), strict=True)
+    samples = []
+    for row, draw in zip(levels, chain(draws, repeat(Draw({}, {}))), strict=False):
+        parts = [each.run(draw.parameters.get(each.name, level)) for each, level in zip(drawn, row, strict=True)]
+        samples.append(_together([*parts, Run({}, {}, draw.held)]))
+    return samples
+
+
+def _together(parts: Sequence[Run]) -> Run:
+    levels = {name: level for part in parts for name, level in part.levels.items()}
+    held = {key: value for part in parts for key, value in part.held.items()}
+    return Run(levels, {key: value for part in parts for key, value in part.varied.items()}, held)
 
 
 def _check_count(count: int) -> None:

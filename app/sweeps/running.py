@@ -1,5 +1,6 @@
 """Running a sweep, in the batches and on the stored steps that a back-analysis uses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from damwright.inputs.errors import ConvergenceError, InputError
 from damwright.inverse.batches import Batches, Job
 from damwright.memory import with_workers
 from damwright.model import Model, build
-from damwright.parameters import Key, Parameter, with_keys
+from damwright.parameters import Draw, Key, Parameter, with_keys
 from damwright.results import Results
 from damwright.sources import hashes
 from damwright.store import Store, key
@@ -53,12 +54,13 @@ def sweep(
     model: Model,
     base: Results,
     parameters: list[Parameter],
+    draws: Iterable[Draw],
     store: Store,
     progress: Progress,
 ) -> Results:
-    """`base` holds the results of `case`, and any posterior of its `parameters`."""
+    """`base` holds the results of `case`, and `draws` are from any posterior of its `parameters`."""
     variables = design.variables(settings, case, parameters)
-    runs = design.runs(settings, variables, base.tables["back-analysis-posterior"] if settings.posterior else None)
+    runs = design.runs(settings, variables, draws if settings.posterior else ())
     jobs = [_job(with_keys(case, run.changes)) for run in runs]
     work = _Work(case, model, store.fork(), {job: run.changes for job, run in zip(jobs, runs, strict=True)})
     total = len(work.changes)
@@ -79,7 +81,7 @@ def sweep(
         for motion in (model.suite or [""]) if job in batches.failed else ():
             rows.append(levels | {"motion": motion, "status": UNCONVERGED, "text": batches.failed[job]})
         for found in batches.finished.get(job, ()):
-            notices = [notice for notice in found["notices"] if notice not in model.notices]
+            notices = [notice for notice in found["notices"] if notice not in base.summary["notices"]]
             rows.append(levels | {"motion": found["motion"], "status": COMPLETE, "text": " ".join(notices)})
             for figure, name, unit, value in found["figures"]:
                 names.setdefault(figure, {"name": name, "unit": unit, "base": None})

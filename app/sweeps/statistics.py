@@ -1,4 +1,4 @@
-"""What a sweep's table comes to: each figure's range, and the chance of passing each limit."""
+"""What a sweep's table comes to: each figure's range, and the chance of breaking each limit."""
 
 from typing import Any
 
@@ -49,7 +49,7 @@ def summarise(
     ]
     if len(failed):
         notices.append(
-            f"{len(failed)} of the sweep's {runs} runs failed. They have no figures, and count as passing every limit. "
+            f"{len(failed)} of the sweep's {runs} runs failed, and count as breaking every limit. "
             f"The first is run {failed['run'].iloc[0]}: {failed['text'].iloc[0]}"
         )
     if len(noted := table[(table["status"] == COMPLETE) & (table["text"] != "")].drop_duplicates("run")):
@@ -63,35 +63,37 @@ def summarise(
 def _limit(
     key: str, limit: LimitSpec, settings: Sweep, variables: list[Variable], table: pd.DataFrame
 ) -> dict[str, Any]:
-    """A run that failed passes the limit: the dam may not stand."""
+    """A run that failed breaks the limit: the dam may not stand."""
     beyond = table[key] > limit.max if limit.max is not None else table[key] < limit.min
-    passed = beyond | (table["status"] != COMPLETE)
-    found: dict[str, Any] = limit.model_dump(exclude_none=True) | _chance(passed.to_numpy()) | {"by": {}}
+    broken = beyond | (table["status"] != COMPLETE)
+    found: dict[str, Any] = limit.model_dump(exclude_none=True) | _chance(broken.to_numpy()) | {"by": {}}
     for variable in variables if settings.design == "grid" else ():
         levels = table[variable.name]
         if variable.listed:
-            groups = passed.groupby(levels, sort=False)
+            groups = broken.groupby(levels, sort=False)
             found["by"][variable.name] = [{"level": level} | _chance(each.to_numpy()) for level, each in groups]
-        intensity = all(each[-1] == "pga" for each in variable.given)
+        intensity = all(each[-1] == "pga" for each in variable.given) and variable.kind != "change"
         if intensity and "fragility" not in found and pd.api.types.is_numeric_dtype(levels):
-            curve = fragility(levels.to_numpy(float), passed.to_numpy())
+            curve = fragility(levels.to_numpy(float), broken.to_numpy())
             found["fragility"] = curve and {"variable": variable.name, "median": curve[0], "dispersion": curve[1]}
+            if curve:
+                found["fragility"]["unit"] = "g" if variable.kind == "value" else "times the case's pga"
     return found
 
 
-def _chance(passed: Mask) -> dict[str, Any]:
+def _chance(broken: Mask) -> dict[str, Any]:
     """With Wilson's 95 % interval, which takes the rows as independent."""
-    count = int(passed.sum())
-    interval = binomtest(count, len(passed)).proportion_ci(method="wilson")
-    return {"passed": count, "of": len(passed), "chance": count / len(passed), "interval": [*map(float, interval)]}
+    count = int(broken.sum())
+    interval = binomtest(count, len(broken)).proportion_ci(method="wilson")
+    return {"broken": count, "of": len(broken), "chance": count / len(broken), "interval": [*map(float, interval)]}
 
 
-def fragility(intensity: Array, passed: Mask) -> tuple[float, float] | None:
-    """The median and the dispersion of the likeliest lognormal curve; None unless passes and others overlap."""
-    if passed.all() or not passed.any() or intensity[passed].min() >= intensity[~passed].max():
+def fragility(intensity: Array, broken: Mask) -> tuple[float, float] | None:
+    """The median and the dispersion of the likeliest lognormal curve; None unless breaks and others overlap."""
+    if broken.all() or not broken.any() or intensity[broken].min() >= intensity[~broken].max():
         return None
     logarithm = np.log(intensity)
-    middle, signs = logarithm.mean(), np.where(passed, 1.0, -1.0)
+    middle, signs = logarithm.mean(), np.where(broken, 1.0, -1.0)
 
     def deviance(line: Array) -> float:
         return float(-norm.logcdf(signs * (line[0] + line[1] * (logarithm - middle))).sum())

@@ -12,7 +12,12 @@ COMPLETE, UNCONVERGED = "complete", "unconverged"
 
 
 def gauge_key(gauge: str, stage: str, axis: str) -> str:
-    return f"gauges.{gauge}.{stage}.{axis}"
+    return f"gauges.{gauge}.{stage}.{_component(axis)}"
+
+
+def _component(axis: str) -> str:
+    """Settlement is positive down, as in the other figures, so that a limit on it is a maximum."""
+    return "settlement" if axis == "z" else axis
 
 
 def figures(results: Results) -> list[Figure]:
@@ -21,7 +26,12 @@ def figures(results: Results) -> list[Figure]:
     return [
         *main_figures(results.summary, further=True),
         *(
-            Figure(gauge_key(gauge, stage, axis), f"{axis} of {gauge} in {stage}", "m", value)
+            Figure(
+                gauge_key(gauge, stage, axis),
+                f"{_component(axis)} of {gauge} in {stage}",
+                "m",
+                -value if axis == "z" else value,
+            )
             for gauge, stage, axis, value in results.gauges.to_numpy().tolist()
             if stage in stages
         ),

@@ -150,12 +150,14 @@ def test_a_copied_project_reads_its_own_files(sound, tmp_path):
 
 def test_a_sweep_draws_from_the_posterior(sound):
     case, fitted = sound
-    limit = {"gauges.E.second.z": {"min": float(fitted.gauges.query("gauge == 'E'").value.iloc[-1])}}
-    results = damwright.run(case.changed({"sweep": {"posterior": True, "samples": 12, "workers": 1, "limits": limit}}))
+    key, fit = "gauges.E.second.settlement", -float(fitted.gauges.query("gauge == 'E'").value.iloc[-1])
+    sweep = {"posterior": True, "samples": 16, "workers": 1, "limits": {key: {"max": 1.1 * fit}}}
+    results = damwright.run(case.changed({"sweep": sweep}))
     table = results.tables["sweep"]
-    assert len(table.merge(results.tables["back-analysis-posterior"].drop_duplicates())) == 12
-    assert 0.0002 < table["gauges.E.second.z"].std() < 0.002  # less than one reading's noise
-    assert 0.15 < results.summary["sweep"]["limits"]["gauges.E.second.z"]["chance"] < 0.85
+    low, high = answer(fitted)["reading_intervals"][K]
+    assert np.ptp(table[K]) > high - low  # the held numbers vary too
+    assert table[key].tolist() == pytest.approx([fit] * 16, rel=0.04)  # and yet every sample fits the survey
+    assert results.summary["sweep"]["limits"][key]["chance"] == 0
 
 
 @pytest.mark.parametrize(

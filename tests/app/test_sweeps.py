@@ -45,13 +45,13 @@ def test_a_grid_is_the_same_in_parallel_and_its_runs_are_kept(tmp_path):
     case = column(tmp_path, vary={E: [1e5, 2e5], DENSITY: [1.0, 2.0, 3.0]}, workers=2)
     table = damwright.run(case, tmp_path / "out", report=False).tables["sweep"]
     assert table[SETTLEMENT].tolist() == pytest.approx(settlement(table[E], table[DENSITY]).tolist(), rel=1e-3)
-    assert table["gauges.top.built.z"].tolist() == pytest.approx((-table[SETTLEMENT]).tolist())
+    assert table["gauges.top.built.settlement"].tolist() == pytest.approx(table[SETTLEMENT].tolist())
     more = case.changed({"sweep.vary": {DENSITY: [3.0, 4.0], E: [2e5, 1e5]}, "sweep.workers": 1})
     found = damwright.run(more, tmp_path / "out", report=False).summary["sweep"]
     assert (found["runs"], found["resumed_runs"]) == (4, 2)
 
 
-def test_the_chance_of_passing_a_limit_is_that_of_the_distribution(tmp_path):
+def test_the_chance_of_breaking_a_limit_is_that_of_the_distribution(tmp_path):
     case = column(tmp_path, vary={E: {"spread": "30%"}}, samples=60, limits={SETTLEMENT: {"max": settlement(8e4)}})
     limit = reported(case, tmp_path).summary["sweep"]["limits"][SETTLEMENT]
     assert limit["chance"] == pytest.approx(stats.lognorm(np.sqrt(np.log(1.09))).cdf(0.8), abs=1 / 60)
@@ -68,7 +68,7 @@ def test_any_key_can_vary_and_text_stays_text(tmp_path):
     assert table.title.tolist() == ['"=1+1"'] * 2
 
 
-def test_a_dam_that_does_not_stand_passes_every_limit(tmp_path):
+def test_a_dam_that_does_not_stand_breaks_every_limit(tmp_path):
     tables = small_dam(cell_size=20, lifts=3)
     del tables["earthquake"]
     tables["static"] = {"max_iterations": 60}
@@ -120,8 +120,8 @@ def test_a_changed_record_is_run_again(tmp_path):
 def test_a_fragility_curve_comes_back_from_its_own_samples():
     random = np.random.default_rng(0)
     intensity = np.repeat([0.1, 0.2, 0.3, 0.45, 0.7], 4000)
-    passed = intensity > stats.lognorm(0.4, scale=0.3).rvs(len(intensity), random)
-    assert fragility(intensity, passed) == pytest.approx((0.3, 0.4), rel=0.04)
+    broken = intensity > stats.lognorm(0.4, scale=0.3).rvs(len(intensity), random)
+    assert fragility(intensity, broken) == pytest.approx((0.3, 0.4), rel=0.04)
     assert fragility(intensity, intensity > 0.25) is None
 
 
@@ -140,6 +140,7 @@ def test_a_fragility_curve_comes_back_from_its_own_samples():
         ({"vary": {E: list(range(1, 101)), DENSITY: {"range": [1, 2]}}, "samples": 51}, "5,100 runs"),
         ({"vary": {E: [1e5]}, "limits": {"static.settlement": {"max": 1}}}, "Did you mean 'static.max_settlement'"),
         ({"vary": {E: [1e5]}, "limits": {"permanent.max_settlement": {"max": 1}}}, "no such figure"),
+        ({"vary": {E: [1e5]}, "limits": {"gauges.top.built.z": {"max": 1}}}, "no such figure"),
         ({"posterior": True}, "no posterior"),
     ],
 )

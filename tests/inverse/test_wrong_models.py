@@ -177,3 +177,23 @@ def test_a_costly_model_with_wide_bounds_converges_in_few_runs(seed):
     assert found.summary["runs"] <= 10 * (count + 1)
     exact = 1 / np.linalg.lstsq(shares, observed)[0]
     assert (abs(list(found.parameters.values()) - exact) < 0.1 * np.ptp(ends(found), axis=1)).all()
+
+
+def test_a_parameter_that_nothing_depends_on_stays_at_its_given_value():
+    bounds = {"seen": (0, 2), "permeability": (1e-9, 1e-6)}
+    problem = Problem(lambda p: p[:1], bounds, [1.0], 0.01, lambda rows: rows[:, :1], start={"permeability": 4e-9})
+    found = study(problem, "posterior")
+    assert found.parameters["permeability"] == pytest.approx(4e-9, rel=1e-3)
+    assert np.log10(found.tables["posterior"].permeability).median() == pytest.approx(-7.5, abs=0.15)
+
+
+def test_one_gauge_keeps_its_level_though_its_first_readings_misfit():
+    months = np.arange(1.0, 23)
+
+    def curve(values):
+        return values[..., :1] * -np.expm1(-values[..., 1:] * months)
+
+    observed = np.random.default_rng(0).normal(curve(np.array([0.2, 0.06])), 0.001)
+    observed[:2] += [0.005, 0.004]
+    problem = Problem(curve, {"final": (0.05, 0.5), "rate": (0.02, 0.2)}, observed, 0.001, curve, gauges=["crest"] * 22)
+    assert study(problem, "posterior").summary["methods"]["posterior"]["rms_misfit"] < 0.002
