@@ -14,6 +14,7 @@ from damwright.fem.stages import Step, lift_tops, plan
 from damwright.fem.static_laws import DuncanChang
 from damwright.fem.structure import Structure
 from damwright.fem.supports import Boundary
+from damwright.fem.threads import single_threaded_blas
 from damwright.inputs.errors import InputError
 from damwright.inputs.files import existing
 from damwright.inputs.gauges import read_gauges
@@ -48,6 +49,7 @@ class Model:
         return replace(self, steps=self.steps[: last + 1], motions={}, cycles=None, suite={})
 
 
+@single_threaded_blas  # a synthetic motion's rounding is part of the keys of stored steps
 def build(case: Case, like: Model | None = None) -> Model:
     """Make the mesh and read the files. Parts whose tables are as in the model `like` are taken from it."""
     tables = case.tables

@@ -105,7 +105,7 @@ def _model_error(forward: Forward, fits: Fits, findings: Findings) -> None:
 def _resolution(forward: Forward, fits: Fits, findings: Findings) -> None:
     fit, space = fits.narrow, forward.log_space
     open_ended = resolution.unresolved(fit)
-    leaning = resolution.set_by_bounds(fit) & ~open_ended[:, None]
+    leaning = resolution.set_by_bounds(fit)
     findings.summary["unresolved"] = space.chosen(open_ended | leaning.any(axis=1))
     findings.summary["set_by_bounds"] = {
         name: space.chosen(others) for name, others in zip(space.names, leaning, strict=True) if others.any()
@@ -117,12 +117,13 @@ def _resolution(forward: Forward, fits: Fits, findings: Findings) -> None:
         findings.notices.append(
             f"The interval of {name} is set by a bound of {' and '.join(others)}, not by the readings."
         )
-    spanning = {
-        name: None
-        for entry in findings.summary["methods"].values()
-        for name, (low, high) in entry.get("intervals", {}).items()
-        if np.allclose([low, high], forward.problem.bounds[name], atol=0) and name not in findings.summary["unresolved"]
-    }
+    methods = findings.summary["methods"]
+    intervals = (methods.get("posterior") or methods.get("least-squares") or {}).get("intervals", {})
+    spanning = [
+        name
+        for name, ends in intervals.items()
+        if np.allclose(ends, forward.problem.bounds[name], atol=0) and name not in findings.summary["unresolved"]
+    ]
     if spanning:
         findings.notices.append(
             f"The readings fix {', '.join(spanning)} for this model, but with the model's own error the true value "

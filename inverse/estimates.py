@@ -99,13 +99,17 @@ class Estimates:
                 self.space.values(wide.points), factors[:, : len(fits.model_error.names)], fits.model_error.values
             )
         median = np.median(narrow.points, axis=0)
-        ends = narrow.ends(), wide.cautious_ends(forward.priors) if fits.model_error.names else narrow.ends()
+        ends = narrow.ends()
+        if fits.model_error.names:
+            # Where many bounds cut the posterior, its mass can lie to one side of the best fit.
+            half = fitting.WIDTH_95 / 2 * fitting.deviations(fits.wide.jacobian)
+            ends = _hull(wide.cautious_ends(forward.priors), fits.wide.best + np.array([-half, half]))
         samples = self.space.values(narrow.points)
         slowest = max(narrow, wide, key=lambda each: (not each.converged, each.autocorrelation))
         details = {
             "converged": slowest.converged,
             "medians": self.space.named(self.space.values(median)),
-            **self._intervals(median, *ends),
+            **self._intervals(median, narrow.ends(), ends),
             "correlations": self._correlations(np.atleast_2d(np.cov(samples.T))),
             "steps": slowest.steps,
             "autocorrelation_steps": slowest.autocorrelation,

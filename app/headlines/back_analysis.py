@@ -15,9 +15,9 @@ def back_analysis_tables(found: Mapping[str, Any]) -> Iterator[Table]:
         rows = [
             (f"{name}, {each['unit']}".removesuffix(", "), figure(each["before"]), figure(each["calibrated"]))
             for name, each in figures.items()
-            if abs(each["calibrated"] - each["before"]) > 1e-6 * abs(each["before"])
+            if abs(each["calibrated"] - each["before"]) > 0.01 * abs(each["before"])
         ]
-        remark = "Before is with the case's values. Figures that do not change are left out."
+        remark = "Before is with the case's values. Figures that change by under 1 % are left out."
         yield Table("The dam before and after", ("Largest value", "Before", "Calibrated"), rows, remark=remark)
     if final := found.get("final_settlement"):
         rows = [
