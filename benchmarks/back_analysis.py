@@ -8,10 +8,12 @@ import damwright
 def main() -> None:
     methods = ["sensitivity", "rbf", "bp", "least-squares", "posterior", "morris", "sobol"]
     case = damwright.load(Path(__file__).parents[1] / "cases" / "zipingpu-back-analysis")
-    seconds = damwright.run(case.changed({"back_analysis.methods": methods})).summary["seconds"]
-    forward = seconds["static"] + seconds["dynamic"] + seconds["permanent"]
-    print(f"The forward analyses take {forward:.1f} s. With 99 samples, {', '.join(methods)}")
-    print(f"add {seconds['back_analysis']:.1f} s, which is {seconds['back_analysis'] / forward:.2f} of them.")
+    for words, sources in (("without", []), ("with", ["mesh", "held"])):
+        changes = {"back_analysis.methods": methods, "back_analysis.model_error": sources}
+        seconds = damwright.run(case.changed(changes)).summary["seconds"]
+        forward = seconds["static"] + seconds["dynamic"] + seconds["permanent"]
+        print(f"The forward analyses take {forward:.1f} s. Every method, {words} the model's own error,")
+        print(f"adds {seconds['back_analysis']:.1f} s, which is {seconds['back_analysis'] / forward:.2f} of them.")
 
 
 if __name__ == "__main__":

@@ -110,6 +110,7 @@ def _profile(axes: Axes, along: str, rows: pd.DataFrame) -> None:
     labels = _COMPONENTS[component], _AXES.get(along, "")
     axes.set(xlabel=labels[0 if upright else 1], ylabel=labels[1 if upright else 0])
     axes.margins(0.08)
+    axes.locator_params("x", nbins=5)
     if component == "z" and not upright:
         axes.invert_yaxis()
 

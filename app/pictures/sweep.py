@@ -46,6 +46,14 @@ def _text(level: object) -> str:
     return number(level) if isinstance(level, int | float | np.number) else short(str(level))  # type: ignore[arg-type]
 
 
+def _levels(axes: Axes, levels: "pd.Series[Any]") -> "pd.Series[Any]":
+    """As they go along an axis."""
+    if pd.api.types.is_numeric_dtype(levels):
+        return levels
+    axes.tick_params("x", labelrotation=90, labelsize=7)
+    return levels.map(_text)
+
+
 def _tornado(found: Summary, table: pd.DataFrame, keys: list[str]) -> Drawing:
     names, columns = short_names(list(found["variables"])), min(len(keys), 2)
     drawing = Drawing(-(-len(keys) // columns) * (0.8 + 0.3 * len(names)))
@@ -73,7 +81,8 @@ def _tornado(found: Summary, table: pd.DataFrame, keys: list[str]) -> Drawing:
 
 def _responses(found: Summary, table: pd.DataFrame, keys: list[str]) -> Drawing:
     names = dict(list(short_names(list(found["variables"])).items())[:_VARIABLES])
-    drawing = Drawing(0.5 + 1.8 * len(keys))
+    worded = not all(pd.api.types.is_numeric_dtype(table[name]) for name in names)
+    drawing = Drawing((2.2 if worded else 0.5) + 1.8 * len(keys))
     panels = drawing.panels(len(keys), len(names), sharex="col", sharey="row")
     for row, key in zip(panels, keys, strict=True):
         for axes, name in zip(row, names, strict=True):
@@ -85,7 +94,7 @@ def _responses(found: Summary, table: pd.DataFrame, keys: list[str]) -> Drawing:
 
 
 def _response(axes: Axes, found: Summary, rows: pd.DataFrame, name: str, key: str) -> None:
-    levels = rows[name] if pd.api.types.is_numeric_dtype(rows[name]) else rows[name].map(_text)
+    levels = _levels(axes, rows[name])
     axes.plot(levels, rows[key], "o", markersize=3, alpha=0.7, markeredgewidth=0)
     if not found["variables"][name]["drawn"] and pd.api.types.is_numeric_dtype(levels):
         axes.plot(rows[key].groupby(levels).median(), color=COLOURS[0])
@@ -123,6 +132,6 @@ def _limits(found: Summary, table: pd.DataFrame) -> Drawing:
 
 
 def _shares(axes: Axes, rows: pd.DataFrame) -> None:
-    levels = rows["level"] if pd.api.types.is_numeric_dtype(rows["level"]) else rows["level"].map(_text)
+    levels = _levels(axes, rows["level"])
     bars = np.abs(np.array(rows["interval"].tolist()).T - rows["chance"].to_numpy())
     axes.errorbar(levels, 100 * rows["chance"], 100 * bars, fmt="o", color=COLOURS[0], ecolor="0.7")

@@ -19,7 +19,7 @@ def back_analysis_tables(results: Results) -> Iterator[Table]:
     if (samples := results.tables.get("back-analysis-test")) is not None:
         yield _test_samples(samples)
     errors = sorted(found.get("model_error", {}).items(), key=lambda item: -item[1])
-    remark = "Each is the RMS change of the readings for one standard deviation. A * stands for all materials."
+    remark = "Each is the RMS change of the readings for one standard deviation. A * stands for several materials."
     rows: list[Row] = [(name, f"{effect:.2g}") for name, effect in errors]
     yield Table("The model's errors that the intervals allow for", ("Source", "Effect, m"), rows, remark=remark)
     held = [(key, f"{each['value']:.4g}", str(each["spread"])) for key, each in found.get("held", {}).items()]
