@@ -9,12 +9,13 @@ import pandas as pd
 from scipy.stats import t as student
 
 from damwright.inputs.quantities import Array
-from damwright.inverse import fitting, posterior
+from damwright.inverse import fitting
 from damwright.inverse.findings import Findings, JointSamples
 from damwright.inverse.fit import AS_GOOD, AT_BOUND, Fit, Fits
 from damwright.inverse.forward import Forward
 from damwright.inverse.networks import Inverter
 from damwright.inverse.patterns import Patterns
+from damwright.inverse.posterior import Posterior, centre, sample
 from damwright.inverse.refinement import real_squares
 from damwright.inverse.resolution import unresolved
 from damwright.inverse.search import search
@@ -90,20 +91,9 @@ class Estimates:
         fits, forward = self.fits, self.forward
         if not fits.converged:
             return
-        narrow = posterior.sample(fits.narrow, forward.random("posterior"), forward.settings.max_steps)
-        wide = narrow
-        if fits.model_error.names:
-            wide = posterior.sample(fits.wide, forward.random("wide posterior"), forward.settings.max_steps)
-            factors = fits.wide.likelihood.factors(fits.wide.misfit.residuals(wide.points), forward.random("factors"))
-            self.findings.with_model_error = JointSamples(
-                self.space.values(wide.points), factors[:, : len(fits.model_error.names)], fits.model_error.values
-            )
+        narrow = sample(fits.narrow, forward.random("posterior"), forward.settings.max_steps)
+        wide, ends = self._with_model_error() if fits.model_error.names else (narrow, narrow.ends())
         median = np.median(narrow.points, axis=0)
-        ends = narrow.ends()
-        if fits.model_error.names:
-            # Where many bounds cut the posterior, its mass can lie to one side of the best fit.
-            half = fitting.WIDTH_95 / 2 * fitting.deviations(fits.wide.jacobian)
-            ends = _hull(wide.cautious_ends(forward.priors), fits.wide.best + np.array([-half, half]))
         samples = self.space.values(narrow.points)
         slowest = max(narrow, wide, key=lambda each: (not each.converged, each.autocorrelation))
         details = {
@@ -115,9 +105,8 @@ class Estimates:
             "autocorrelation_steps": slowest.autocorrelation,
             "effective_samples": slowest.effective_samples,
         }
-        self._record(
-            "posterior", self._sound(posterior.centre(fits.narrow, narrow.points, forward.start), 4 * AS_GOOD), details
-        )
+        answer = self._sound(centre(fits.narrow, narrow.points, forward.start), 4 * AS_GOOD)
+        self._record("posterior", answer, details)
         self.findings.tables["posterior"] = pd.DataFrame(samples, columns=self.space.names)
         if not slowest.converged:
             self.findings.failures.append(
@@ -125,6 +114,17 @@ class Estimates:
                 f"autocorrelation time of {slowest.autocorrelation:.0f} or more. Raise back_analysis.max_steps, or "
                 "fix parameters that the readings do not resolve."
             )
+
+    def _with_model_error(self) -> tuple[Posterior, Array]:
+        """The wide posterior, and the ends of its intervals."""
+        forward, fit, error = self.forward, self.fits.wide, self.fits.model_error
+        found = sample(fit, forward.random("wide posterior"), forward.settings.max_steps)
+        factors = fit.likelihood.factors(fit.misfit.residuals(found.points), forward.random("factors"))
+        values = self.space.values(found.points)
+        self.findings.with_model_error = JointSamples(values, factors[:, : len(error.names)], error.values)
+        # Where many bounds cut the posterior, its mass can lie to one side of the best fit.
+        half = fitting.WIDTH_95 / 2 * fitting.deviations(fit.jacobian)
+        return found, _hull(found.cautious_ends(forward.priors), fit.best + np.array([-half, half]))
 
     def network(self, kind: Literal["rbf", "bp"], weights: Array) -> None:
         forward, sets, space = self.forward, self.forward.sets, self.forward.space
@@ -157,9 +157,9 @@ class Estimates:
         fit = self.fits.narrow
         return np.where(self.fits.kept, self.forward.observed, fit.misfit.model(fit.points)[0])
 
-    def _intervals(self, centre: Array, narrow: Array, wide: Array) -> dict[str, Any]:
+    def _intervals(self, middle: Array, narrow: Array, wide: Array) -> dict[str, Any]:
         """From the ends (2, parameters) without and with the model's error. The wide are made to hold the narrow."""
-        both = centre + np.array([[-1], [1]]) * np.hypot(_hull(narrow, wide) - centre, self._scatter)
+        both = middle + np.array([[-1], [1]]) * np.hypot(_hull(narrow, wide) - middle, self._scatter)
         ends = {"intervals": both, "reading_intervals": narrow}
         return {key: self.space.named(self.space.values(each.clip(0, 1)).T) for key, each in ends.items()}
 

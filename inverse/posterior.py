@@ -12,7 +12,7 @@ from damwright.inverse.resolution import unresolved
 _LENGTH = 50  # autocorrelation times that the chain must last, after its burn-in
 _DRIFT = 0.2  # standard deviations by which the means of its two halves may differ
 _LEAST_STEPS, _THIN = 120, 4
-_NEAR_BOUND = 0.1  # of an interval's width
+_NEAR_BOUND = 0.15  # of an interval's width
 _KEPT = 8000
 _LEEWAYS = 0.3 * 1.5 ** np.arange(8)  # in standard deviations of the posterior
 
@@ -33,8 +33,12 @@ class Posterior:
         """Ends that hold whether values or their logarithms are uniform, and that reach a bound which is plausible."""
         plain, logarithmic = self.ends(), self.ends(np.exp(-priors.log_jacobian(self.points)))
         low, high = np.minimum(plain[0], logarithmic[0]), np.maximum(plain[1], logarithmic[1])
-        near = _NEAR_BOUND * (high - low)
-        return np.array([np.where(low < near, 0.0, low), np.where(high > 1 - near, 1.0, high)])
+        ends, space = np.array([low, high]), priors.space
+        bounds = np.array([np.zeros(len(space)), np.ones(len(space))])
+        near = np.zeros(ends.shape, dtype=bool)
+        for at, limits in ((ends, bounds), (space.values(ends), space.values(bounds))):
+            near |= np.abs(at - limits) < _NEAR_BOUND * np.ptp(at, axis=0)
+        return np.where(near, bounds, ends)
 
 
 def sample(fit: Fit, random: np.random.Generator, max_steps: int) -> Posterior:

@@ -215,8 +215,8 @@ def report(name: str, rows: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", default=SETS)
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--count", type=int, default=105)
+    parser.add_argument("--first", type=int, default=210)
     parser.add_argument("--workers", type=int, default=-1)
     parser.add_argument("--out", type=Path, help="a folder for each set's rows")
     options = parser.parse_args()
