@@ -20,7 +20,11 @@ SMALLER = {
     "own-mesh": _shaking("x"),
     "section": {"dam.cell_size": 25, "stages.fill.lifts": 4, "stages.impound.steps": 2} | _shaking("xz"),
     "zipingpu": {"dam.cell_size": 80, "stages.0.lifts": 2, "stages.1.lifts": 1, "stages.3.steps": 1} | _shaking("xyz"),
-    "zipingpu-back-analysis": {"back_analysis.methods": ["least-squares"], "back_analysis.workers": 1},
+    "zipingpu-back-analysis": {
+        "back_analysis.methods": ["least-squares"],
+        "back_analysis.workers": 1,
+        "back_analysis.model_error": [],
+    },
 }
 
 

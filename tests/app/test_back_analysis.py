@@ -98,7 +98,7 @@ def test_morris_factors_of_c1_and_c4_sum_to_one_at_every_gauge(zoned, folder):
 
 def test_a_single_reading_resolves_nothing(zoned, folder):
     (folder / "one.csv").write_text("gauge,stage,component,value\nz60,earthquake,z,-0.2")
-    changes = {"back_analysis.observations": "one.csv", "back_analysis.error": 0.01}
+    changes = {"back_analysis.observations": "one.csv", "back_analysis.error": 0.01, "back_analysis.model_error": []}
     summary = damwright.run(zoned.changed(changes), folder / "out", report=False).summary
     assert summary["back_analysis"]["unresolved"] == list(keyed(RESIDUAL, "*"))
     assert any("cannot resolve" in notice for notice in summary["notices"])
